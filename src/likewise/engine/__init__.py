@@ -1,0 +1,1 @@
+"""Patch-based synthesis: arrays in, a field of correspondences out."""

@@ -1,0 +1,80 @@
+"""The squared distance between two patches of interleaved bytes, sixteen bytes at a time."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from likewise.runtime.lanes import I8, I16, I32, I64, instruction, pointer, splat
+
+CHUNK = 16
+"""A patch row is read in whole chunks, so arrays need this many spare bytes at their end."""
+
+_BYTES = types.Array(types.uint8, 1, "C")
+_UNROLLED_ROWS = 5  # the default patch size
+
+
+def _pick(builder: Any, vector: Any, lanes: range) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(I32, len(lanes))(list(lanes)))
+
+
+def _paired_squares(builder: Any, first: Any, second: Any, keep: Any) -> Any:
+    """Squared differences, summed in pairs: the shape that LLVM knows as pmaddwd."""
+    shorts, ints = ir.VectorType(I16, CHUNK), ir.VectorType(I32, CHUNK)
+    gap = builder.and_(builder.sub(builder.zext(first, shorts), builder.zext(second, shorts)), keep)
+    wide = builder.sext(gap, ints)
+    squares = builder.mul(wide, wide)
+    return builder.add(*(_pick(builder, squares, range(start, CHUNK, 2)) for start in (0, 1)))
+
+
+@instruction(types.int64, _BYTES, *[types.int64] * 2, _BYTES, *[types.int64] * 4)
+def patch_distance(
+    context: Any,
+    builder: Any,
+    source: Any,
+    source_at: Any,
+    source_stride: Any,
+    target: Any,
+    target_at: Any,
+    target_stride: Any,
+    rows: Any,
+    row_bytes: Any,
+) -> Any:
+    """Sum of squared differences over `rows` rows of `row_bytes`, from the two offsets."""
+    chunk_type = ir.VectorType(I8, CHUNK)
+    total = cgutils.alloca_once_value(builder, ir.VectorType(I32, CHUNK // 2)([0] * (CHUNK // 2)))
+
+    def add_row(row: Any, column: Any, keep: Any) -> None:
+        chunks = []
+        for array, at, stride in (
+            (source, source_at, source_stride),
+            (target, target_at, target_stride),
+        ):
+            start = builder.add(builder.add(at, column), builder.mul(row, stride))
+            address = pointer(context, builder, array, start, I64(CHUNK), chunk_type)
+            chunks.append(builder.load(address, align=1))
+        squares = _paired_squares(builder, chunks[0], chunks[1], keep)
+        builder.store(builder.add(builder.load(total), squares), total)
+
+    with cgutils.for_range_slice(builder, I64(0), row_bytes, I64(CHUNK)) as (column, _):
+        left = builder.sub(row_bytes, column)
+        left = builder.select(builder.icmp_signed("<", left, I64(CHUNK)), left, I64(CHUNK))
+        shorts = ir.VectorType(I16, CHUNK)
+        inside = builder.icmp_signed(
+            "<", shorts(list(range(CHUNK))), splat(builder, builder.trunc(left, I16), CHUNK)
+        )
+        keep = builder.sext(inside, shorts)
+        usual = builder.icmp_signed("==", rows, I64(_UNROLLED_ROWS))
+        with builder.if_else(usual, likely=True) as (unrolled, looped):
+            with unrolled:
+                for row in range(_UNROLLED_ROWS):
+                    add_row(I64(row), column, keep)
+            with looped, cgutils.for_range(builder, rows) as loop:
+                add_row(loop.index, column, keep)
+
+    sums = builder.zext(builder.load(total), ir.VectorType(I64, CHUNK // 2))
+    for half in 4, 2, 1:
+        low, high = _pick(builder, sums, range(half)), _pick(builder, sums, range(half, 2 * half))
+        sums = builder.add(low, high)
+    return builder.extract_element(sums, I32(0))

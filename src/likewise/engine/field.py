@@ -1,0 +1,50 @@
+"""The engine's answer: which source patch stands at each place in the target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from likewise.arrays import Ints, Pixels, Shape
+from likewise.engine.lattice import Lattice
+from likewise.engine.matches import ROW, Matches
+from likewise.engine.vote import vote
+from likewise.runtime.job import Job
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """Correspondences from a synthesised picture to its sources."""
+
+    lattice: Lattice
+    matches: Matches
+    source_shapes: tuple[Shape, ...]
+    origins: tuple[int, ...]
+    """The row at which each source starts in the stack that `matches` points into."""
+
+    def coordinates(self) -> Ints:
+        """(height, width, 3): for each pixel, the source it chiefly came from, then y and x."""
+        nodes, offsets = [], []
+        for axis in self.lattice.rows, self.lattice.columns:
+            pixels = np.arange(axis.length, dtype=np.int32)
+            nodes.append(axis.nearest(pixels))
+            offsets.append(pixels - axis.corners[nodes[-1]])
+        top, left = np.divmod(self.matches[np.ix_(*nodes)], ROW)
+        source = np.searchsorted(self.origins, top, "right") - 1
+        y = top - np.array(self.origins)[source] + offsets[0][:, None]
+        return np.stack([source, y, left + offsets[1]], 2, dtype=np.int32)
+
+    def gather(self, layers: Sequence[Pixels], job: Job) -> Pixels:
+        """The picture that this field makes of `layers`, one for each source, at their depth."""
+        if tuple(layer.shape[:2] for layer in layers) != self.source_shapes:
+            raise ValueError(f"expected layers of the shapes {self.source_shapes}")
+        atlas = layers[0]
+        if len(layers) > 1:
+            width = max(layer.shape[1] for layer in layers)
+            height = self.origins[-1] + len(layers[-1])
+            atlas = np.zeros((height, width, atlas.shape[2]), atlas.dtype)
+            for layer, top in zip(layers, self.origins, strict=True):
+                atlas[top : top + len(layer), : layer.shape[1]] = layer
+        made = np.empty((*self.lattice.pixels, atlas.shape[2]), atlas.dtype)
+        vote(self.lattice, self.matches, atlas, made, atlas.shape[2], None, job)
+        return made

@@ -1,0 +1,29 @@
+"""A match is the corner of a source patch in one number: `y << 16 | x`.
+
+Shifting a match is one addition. A shift past the left edge borrows from `y` and leaves an `x`
+far too large, so one pair of comparisons finds every match that is out of bounds.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from likewise.runtime.jit import helper
+
+Matches: TypeAlias = NDArray[np.uint32]
+ROW = 1 << 16
+
+
+@helper
+def unpack(match: int) -> tuple[int, int]:
+    return match >> 16, match & (ROW - 1)
+
+
+@helper
+def scramble(key: int) -> int:
+    """31 random bits from a key (SplitMix64's finaliser), so that no state is shared."""
+    bits = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(bits >> np.uint64(33))

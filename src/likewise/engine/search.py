@@ -1,0 +1,201 @@
+"""One pass of search: each patch tries its neighbours' matches, the index, and small steps.
+
+This is the pairing of coherence search (Ashikhmin 2001) with approximate search that Hertzmann
+et al. use. A band of rows reads its own new matches but only the old ones of other bands, so
+the outcome does not depend on which thread runs first.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from likewise.arrays import Array, Floats, Ints
+from likewise.engine.distance import patch_distance
+from likewise.engine.index import Tree, describe, feature_count, find_leaf
+from likewise.engine.lattice import CORNER, NEIGHBOURS, SHIFTS
+from likewise.engine.matches import ROW, Matches, scramble, unpack
+from likewise.engine.scene import Scene, is_usable
+from likewise.engine.usage import Prices, blank_echoes, note_use, with_penalties
+from likewise.runtime.jit import helper, kernel
+from likewise.runtime.job import Job, even_cuts
+
+_LARGEST_BAND, _SMALLEST_BAND = 8192, 256  # nodes
+_ONE = np.uint64(1)  # unsigned indices spare Numba its test for negative ones
+
+
+class Pass(NamedTuple):
+    backward: bool
+    """Whether to run up and left."""
+    key: int
+    """Seeds this pass's random choices."""
+    lookups: int
+    """How many members of the index's leaf to try."""
+    steps: bool
+    """Whether to try one pixel each way from the best match."""
+    jump_cost: float
+    """The share added to a distance for each of its four neighbours that a match breaks with."""
+
+
+class _Scratch(NamedTuple):
+    candidates: Array
+    features: Floats
+    echoes: Array
+
+
+def search(
+    scene: Scene, tree: Tree, prices: Prices, matches: Matches, this: Pass, job: Job
+) -> Matches:
+    """Better matches for the target as it now stands."""
+    improved = np.empty_like(matches)
+
+    def band(first: int, end: int) -> None:
+        improved[first:end] = matches[first:end]
+        scratch = _Scratch(
+            np.empty(10 + this.lookups, np.int64),
+            np.empty(feature_count(scene.channels), np.float32),
+            blank_echoes(),
+        )
+        _search_rows(first, end, scene, tree, prices, matches, improved, this, scratch)
+
+    rows, columns = matches.shape
+    nodes = max(_SMALLEST_BAND, min(_LARGEST_BAND, matches.size // 8), min(8 * columns, 1 << 15))
+    cuts = even_cuts(rows, columns, nodes)
+    if this.backward and len(cuts) > 3:  # move the cuts, or they would show as seams
+        cuts = [0, *((above + below + 1) // 2 for above, below in pairwise(cuts)), rows]
+    job.spread(band, cuts)
+    return improved
+
+
+@kernel
+def _search_rows(
+    first: int,
+    end: int,
+    scene: Scene,
+    tree: Tree,
+    prices: Prices,
+    old: Matches,
+    new: Matches,
+    this: Pass,
+    scratch: _Scratch,
+) -> None:
+    rows, columns, width = scene.rows, scene.columns, old.shape[1]
+    for row in range(first, end):
+        i = np.uint64(first + end - 1 - row if this.backward else row)
+        here, near, shifts = new[i], rows[i, NEIGHBOURS:], rows[i, SHIFTS:]
+        up = new[near[0]] if first <= near[0] < end else old[near[0]]
+        down = new[near[1]] if first <= near[1] < end else old[near[1]]
+        far_up = new[near[2]] if first <= near[2] < end else old[near[2]]
+        far_down = new[near[3]] if first <= near[3] < end else old[near[3]]
+        for column in range(width):
+            j = np.uint64(width - 1 - column if this.backward else column)
+            if scene.active.size and not scene.active[i, j]:
+                continue
+            continuations = (
+                up[j] + shifts[0] * ROW,
+                down[j] + shifts[1] * ROW,
+                _continuation(here, columns, j, 0),
+                _continuation(here, columns, j, 1),
+                far_up[j] + shifts[2] * ROW,
+                far_down[j] + shifts[3] * ROW,
+                _continuation(here, columns, j, 2),
+                _continuation(here, columns, j, 3),
+            )
+            at = rows[i, CORNER] * scene.target_stride + columns[j, CORNER] * scene.channels
+            best = _improve(
+                scene, tree, prices, this, scratch, at, np.int64(here[j]), continuations
+            )
+            here[j] = best
+            note_use(prices, scratch.echoes, best)
+
+
+@helper
+def _continuation(matches: Matches, columns: Ints, j: int, which: int) -> int:
+    """The match that would continue that of a neighbour in the same row."""
+    neighbour = np.uint32(columns[j, NEIGHBOURS + which])
+    return np.int64(matches[neighbour]) + columns[j, SHIFTS + which]
+
+
+@helper
+def _distance(scene: Scene, match: int, at: int) -> int:
+    y, x = unpack(match)
+    return patch_distance(
+        scene.source,
+        y * scene.source_stride + x * scene.channels,
+        scene.source_stride,
+        scene.target,
+        at,
+        scene.target_stride,
+        scene.patch_size,
+        scene.patch_size * scene.channels,
+    )
+
+
+@helper
+def _improve(
+    scene: Scene,
+    tree: Tree,
+    prices: Prices,
+    this: Pass,
+    scratch: _Scratch,
+    at: int,
+    current: int,
+    continuations: tuple[int, ...],
+) -> int:
+    """The cheapest match that can be found for the target patch at the offset `at`."""
+    distance = _distance(scene, current, at)
+    if distance == 0:  # no penalty may spoil a perfect match
+        return current
+    best, least = current, _cost(prices, this, scratch, continuations, current, distance)
+
+    candidates, count, last = scratch.candidates, np.uint64(0), current
+    for match in continuations:
+        candidates[count] = match
+        count += np.uint64((match != current) & (match != last))
+        last = match
+    if this.lookups:
+        describe(
+            scene.target,
+            at,
+            scene.target_stride,
+            scene.channels,
+            scene.patch_size,
+            scratch.features,
+            0,
+        )
+        low, high = find_leaf(tree, scratch.features)
+        pick = low + (scramble(this.key + at) * (high - low) >> 31)
+        for _ in range(min(this.lookups, high - low)):
+            candidates[count] = tree.members[pick]
+            count += _ONE
+            pick = pick + 1 if pick + 1 < high else low
+
+    for stage in range(1 + this.steps):
+        if stage:
+            candidates[0], candidates[1] = best - 1, best + 1
+            candidates[2], candidates[3] = best - ROW, best + ROW
+            count = np.uint64(4)
+        for number in range(count):
+            match = candidates[number]
+            if is_usable(scene, match):
+                cost = _cost(
+                    prices, this, scratch, continuations, match, _distance(scene, match, at)
+                )
+                best = match if cost < least else best
+                least = min(cost, least)
+    return best
+
+
+@helper
+def _cost(
+    prices: Prices,
+    this: Pass,
+    scratch: _Scratch,
+    continuations: tuple[int, ...],
+    match: int,
+    distance: int,
+) -> np.float32:
+    above, below, left, right = continuations[:4]
+    breaks = (match != above) + (match != below) + (match != left) + (match != right)
+    cost = np.float32(distance) * (np.float32(1) + np.float32(this.jump_cost) * np.float32(breaks))
+    return with_penalties(prices, scratch.echoes, match, cost)

@@ -1,0 +1,160 @@
+"""One call's threads and progress. No other module of the library starts a thread."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from itertools import pairwise
+from queue import SimpleQueue
+from threading import Thread
+from typing import Self, TypeVar
+
+from likewise.arrays import Pixels
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+COMPILING = "compiling"
+BAND_PIXELS = 1 << 16  # enough work to hide the cost of a call, little enough to stay in cache
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a progress callback is told. Raising from the callback cancels the work."""
+
+    stage: str
+    """A word for what is being done, such as "synthesising"."""
+    fraction: float
+    """The share of the whole call that is done, 0 to 1. It never falls."""
+    preview: Callable[[], Pixels] | None = None
+    """When present, returns the picture so far, perhaps smaller. Valid during the callback."""
+
+
+ProgressCallback = Callable[[Progress], object]
+
+_current: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+def announce_compiling() -> None:
+    """Tell this thread's job, if it has one, that a slow first compilation begins."""
+    if job := _current.get():
+        job.report(COMPILING, 0)
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Job:
+    """Spreads tasks over threads that live only inside a `with` block, so forking stays safe.
+
+    The calling thread is one of the workers, and the only one that calls `progress`.
+    """
+
+    def __init__(self, workers: int | None = None, progress: ProgressCallback | None = None):
+        self.workers = workers or available_cores()
+        self.notices: list[str] = []
+        self._progress = progress
+        self._span = (0.0, 1.0)
+        self._fraction = 0.0
+        self._threads: list[Thread] = []
+        self._orders: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+
+    def __enter__(self) -> Self:
+        self._token = _current.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _current.reset(self._token)
+        for _thread in self._threads:
+            self._orders.put(None)
+        while self._threads:
+            self._threads.pop().join()
+
+    def report(
+        self, stage: str, fraction: float, preview: Callable[[], Pixels] | None = None
+    ) -> None:
+        """Report `fraction` of the current part as done."""
+        start, end = self._span
+        self._fraction = max(self._fraction, start + fraction * (end - start))
+        if self._progress:
+            self._progress(Progress(stage, self._fraction, preview))
+
+    @contextmanager
+    def part(self, start: float, end: float) -> Iterator[None]:
+        """Inside, reports of 0 to 1 cover only this share of the work."""
+        low, high = outer = self._span
+        self._span = low + start * (high - low), low + end * (high - low)
+        try:
+            yield
+        finally:
+            self._span = outer
+
+    def map(self, task: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+        """`task` of every item, in order. Of several failures, the earliest item's is raised."""
+        waiting = list(enumerate(items))[::-1]
+        outcomes: dict[int, Outcome] = {}
+        failures: dict[int, Exception] = {}
+        finished: SimpleQueue[None] = SimpleQueue()
+
+        def work() -> None:
+            while True:
+                try:
+                    position, item = waiting.pop()
+                except IndexError:
+                    return
+                try:
+                    outcomes[position] = task(item)
+                except Exception as failure:
+                    failures[position] = failure
+                    waiting.clear()
+
+        def assist() -> None:
+            try:
+                work()
+            finally:
+                finished.put(None)
+
+        helpers = min(self.workers, len(waiting)) - 1
+        while len(self._threads) < helpers:
+            thread = Thread(target=self._serve, name="likewise", daemon=True)
+            thread.start()
+            self._threads.append(thread)
+        try:
+            for _ in range(helpers):
+                self._orders.put(assist)
+            work()
+            for _ in range(helpers):
+                finished.get()
+        finally:
+            waiting.clear()  # after Ctrl-C the helpers finish only the task in hand
+        if failures:
+            raise failures[min(failures)]
+        return [outcomes[position] for position in range(len(outcomes))]
+
+    def bands(self, task: Callable[[slice], Outcome], rows: int, width: int) -> list[Outcome]:
+        """`task` of each band of rows. The bands do not depend on the number of workers."""
+        height = max(1, BAND_PIXELS // max(width, 1))
+        return self.map(task, (slice(y, min(y + height, rows)) for y in range(0, rows, height)))
+
+    def spread(self, task: Callable[[int, int], object], cuts: Iterable[int]) -> None:
+        """Call a kernel as `task(first, end)` between each cut and the next."""
+        task(0, 0)  # any compiling happens here, where it can be announced
+        self.map(lambda band: task(*band), pairwise(cuts))
+
+    def _serve(self) -> None:
+        while order := self._orders.get():
+            order()
+            del order  # it holds the task's arrays
+
+
+def even_cuts(rows: int, width: int, pixels: int = BAND_PIXELS) -> list[int]:
+    """Cuts that divide `rows` into equal bands of at most about `pixels`."""
+    count = -(-rows * width // pixels)
+    count = max(1, min(rows, count + count % 2 if count > 1 else 1))
+    return [rows * band // count for band in range(count + 1)]

@@ -1,0 +1,167 @@
+"""Eight floats in one register, for kernels that treat a pixel's channels all at once.
+
+Pixels reach these functions as flat bytes plus the size of a sample (1: uint8, 2: uint16,
+4: float32), so one compiled kernel serves every depth. The vectors are LLVM's own, which it
+lowers to whatever the processor has.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic as numba_intrinsic
+from numba.extending import models, register_model
+
+from likewise.arrays import Bytes, Pixels
+from likewise.runtime.jit import BOUNDS_CHECKED
+
+LANES = 8
+I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_SAMPLE_TYPES = {1: I8, 2: I16, 4: ir.FloatType()}
+_BYTES = types.Array(types.uint8, 1, "C")
+_SUMS = types.Array(types.float32, 1, "C")
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _FLOATS)
+
+
+_LANES = _LanesType()
+
+
+def as_bytes(pixels: Pixels) -> Bytes:
+    """The flat, writable bytes of an array: the one form in which kernels take pixels."""
+    return np.require(pixels, requirements="CW").reshape(-1).view(np.uint8)
+
+
+def instruction(returns: Any, *takes: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Turn `emit(context, builder, *values)`, which writes LLVM IR, into a function for kernels."""
+
+    def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
+        def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            arguments = [
+                context.make_array(kind)(context, builder, value)
+                if isinstance(kind, types.Array)
+                else value
+                for kind, value in zip(takes, cgutils.unpack_tuple(builder, values[0]), strict=True)
+            ]
+            outcome = emit(context, builder, *arguments)
+            return context.get_dummy_value() if outcome is None else outcome
+
+        def typer(_typing_context: Any, *_given: Any) -> Any:
+            return returns(types.StarArgTuple.from_types(takes)), generate
+
+        typer.__name__ = emit.__name__
+        function: Callable[..., Any] = numba_intrinsic(typer)
+        return function
+
+    return decorate
+
+
+def pointer(context: Any, builder: Any, array: Any, at: Any, items: Any, kind: Any) -> Any:
+    """A `kind` pointer to `array[at]`, of which `items` elements will be touched."""
+    if BOUNDS_CHECKED:  # Numba's own checks do not see inside an intrinsic
+        for index in at, builder.add(at, builder.sub(items, I64(1))):
+            outside = builder.icmp_unsigned(">=", index, array.nitems)
+            with builder.if_then(outside, likely=False):
+                context.call_conv.return_user_exc(builder, IndexError, ("vector out of bounds",))
+    return builder.bitcast(builder.gep(array.data, [at]), kind.as_pointer())
+
+
+def splat(builder: Any, value: Any, count: int) -> Any:
+    vector = ir.VectorType(value.type, count)(ir.Undefined)
+    first = builder.insert_element(vector, value, I32(0))
+    return builder.shuffle_vector(first, vector, ir.VectorType(I32, count)([0] * count))
+
+
+def _by_sample_size(builder: Any, size: Any, emit: Callable[[Any], object]) -> None:
+    with builder.if_else(builder.icmp_signed("==", size, I64(1)), likely=True) as (narrow, wide):
+        with narrow:
+            emit(_SAMPLE_TYPES[1])
+        with wide, builder.if_else(builder.icmp_signed("==", size, I64(2))) as (short, real):
+            with short:
+                emit(_SAMPLE_TYPES[2])
+            with real:
+                emit(_SAMPLE_TYPES[4])
+
+
+@instruction(_LANES, types.float32)
+def filled(_context: Any, builder: Any, value: Any) -> Any:
+    return splat(builder, value, LANES)
+
+
+@instruction(_LANES, _LANES, _LANES, types.float32)
+def add_scaled(_context: Any, builder: Any, total: Any, lanes: Any, factor: Any) -> Any:
+    """`total + lanes * factor`."""
+    return builder.fadd(total, builder.fmul(lanes, splat(builder, factor, LANES)))
+
+
+@instruction(_LANES, _BYTES, types.int64, types.int64)
+def read_samples(context: Any, builder: Any, pixels: Any, sample: Any, size: Any) -> Any:
+    """Eight samples from number `sample` on. Those past the array's end are zero."""
+    at = builder.mul(sample, size)
+    address = cgutils.alloca_once(builder, I8.as_pointer())
+    builder.store(pointer(context, builder, pixels, at, size, I8), address)
+    left = builder.sub(pixels.nitems, at)
+    with builder.if_then(builder.icmp_signed("<", left, I64(4 * LANES)), likely=False):
+        tail = builder.bitcast(cgutils.alloca_once(builder, _FLOATS, zfill=True), I8.as_pointer())
+        cgutils.raw_memcpy(builder, tail, builder.load(address), left, 1)
+        builder.store(tail, address)
+    lanes = cgutils.alloca_once(builder, _FLOATS)
+
+    def convert(sample_type: Any) -> None:
+        vector = ir.VectorType(sample_type, LANES)
+        loaded = builder.load(builder.bitcast(builder.load(address), vector.as_pointer()), align=1)
+        builder.store(loaded if vector == _FLOATS else builder.uitofp(loaded, _FLOATS), lanes)
+
+    _by_sample_size(builder, size, convert)
+    return builder.load(lanes)
+
+
+@instruction(types.void, _BYTES, types.int64, types.int64, _LANES, types.int64)
+def write_samples(
+    context: Any, builder: Any, pixels: Any, sample: Any, size: Any, lanes: Any, count: Any
+) -> None:
+    """Store the first `count` lanes, which must be in range. Integers are rounded."""
+    at, length = builder.mul(sample, size), builder.mul(count, size)
+
+    def store(sample_type: Any) -> None:
+        values = lanes
+        if isinstance(sample_type, ir.IntType):
+            # Just over a half, so that float error does not decide how a tie is rounded.
+            raised = builder.fadd(lanes, _FLOATS([0.5 + 2**-9] * LANES))
+            whole = builder.fptosi(raised, ir.VectorType(I32, LANES))
+            values = builder.trunc(whole, ir.VectorType(sample_type, LANES))
+        first = pointer(context, builder, pixels, at, length, sample_type)
+        done = builder.append_basic_block("stored")
+        for lane in range(LANES):
+            value = builder.extract_element(values, I32(lane))
+            builder.store(value, builder.gep(first, [I32(lane)]), align=1)
+            more = builder.append_basic_block("lane")
+            builder.cbranch(builder.icmp_signed(">", count, I64(lane + 1)), more, done)
+            builder.position_at_end(more)
+        builder.branch(done)
+        builder.position_at_end(done)
+
+    _by_sample_size(builder, size, store)
+
+
+@instruction(_LANES, _SUMS, types.int64)
+def read_lanes(context: Any, builder: Any, array: Any, at: Any) -> Any:
+    return builder.load(pointer(context, builder, array, at, I64(LANES), _FLOATS), align=4)
+
+
+@instruction(types.void, _SUMS, types.int64, _LANES)
+def write_lanes(context: Any, builder: Any, array: Any, at: Any, lanes: Any) -> None:
+    builder.store(lanes, pointer(context, builder, array, at, I64(LANES), _FLOATS), align=4)
