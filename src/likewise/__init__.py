@@ -1,0 +1,50 @@
+"""Image processing by example: show a before and an after, and Likewise does likewise.
+
+An image is a path, a NumPy array, a Pillow image or an earlier result. Integers span their
+type and floats 0 to 1. Every verb returns a `Result`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from likewise.engine.field import Field as Field
+    from likewise.errors import InputError as InputError
+    from likewise.errors import LikewiseError as LikewiseError
+    from likewise.errors import OptionError as OptionError
+    from likewise.errors import OutputError as OutputError
+    from likewise.image.picture import Picture as Picture
+    from likewise.image.read import read as read
+    from likewise.image.write import check_output as check_output
+    from likewise.output import abandon_writes as abandon_writes
+    from likewise.result import Result as Result
+    from likewise.result import sheet as sheet
+    from likewise.runtime.job import Progress as Progress
+    from likewise.tasks.paint import paint as paint
+    from likewise.tasks.synthesize import synthesize as synthesize
+
+# Loaded on first use, so that importing the package, and `--help`, cost nothing.
+_MODULES = {
+    "errors": ["InputError", "LikewiseError", "OptionError", "OutputError"],
+    "engine.field": ["Field"],
+    "image.picture": ["Picture"],
+    "image.read": ["read"],
+    "image.write": ["check_output"],
+    "output": ["abandon_writes"],
+    "result": ["Result", "sheet"],
+    "runtime.job": ["Progress"],
+    "tasks.paint": ["paint"],
+    "tasks.synthesize": ["synthesize"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'likewise' has no attribute {name!r}")
+        return getattr(import_module(f"likewise.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

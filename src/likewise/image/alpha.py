@@ -1,0 +1,53 @@
+"""Transparency. Whatever colour hides under a clear pixel must have no effect."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from likewise.arrays import Mask, Pixels, to_depth, to_float, white
+from likewise.image.picture import Picture
+
+
+def is_opaque(picture: Picture) -> bool:
+    return picture.alpha is None or bool(picture.alpha.min() >= white(picture.alpha.dtype))
+
+
+def shown(picture: Picture) -> Mask | None:
+    """Where the picture is not wholly clear, or None if that is everywhere."""
+    if picture.alpha is None or picture.alpha.min() > 0:
+        return None
+    return picture.alpha[..., 0] > 0
+
+
+def visible_color(picture: Picture) -> Pixels:
+    """The colour, with that of clear pixels made from their surroundings."""
+    mask = shown(picture)
+    if mask is None:
+        return picture.color
+    from likewise.image.resample import fill_smoothly
+
+    filled = to_depth(fill_smoothly(picture.color, mask), picture.color.dtype)
+    return np.where(mask[..., None], picture.color, filled)
+
+
+def premultiplied(picture: Picture, with_alpha: bool) -> Pixels:
+    """Channels that can be averaged: colour times alpha, then alpha. Without it, just colour."""
+    if not with_alpha:
+        return picture.color
+    alpha = (
+        np.ones((*picture.shape, 1), np.float32)
+        if picture.alpha is None
+        else to_float(picture.alpha)
+    )
+    return np.concatenate([to_float(picture.color) * alpha, alpha], 2)
+
+
+def unpremultiplied(like: Picture, channels: Pixels) -> Picture:
+    """`like` with the pixels that `premultiplied` channels stand for."""
+    dtype = like.color.dtype
+    if channels.shape[2] == like.channels:
+        opaque = np.full((*channels.shape[:2], 1), white(dtype), dtype)
+        return replace(like, color=channels, alpha=None if like.alpha is None else opaque)
+    alpha = channels[..., -1:]
+    color = channels[..., :-1] / np.maximum(alpha, 1e-9)
+    return replace(like, color=to_depth(color, dtype), alpha=to_depth(alpha.copy(), dtype))

@@ -1,0 +1,39 @@
+"""Luminance and grey."""
+
+import numpy as np
+
+from likewise.arrays import Floats, Pixels, to_float
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # the Y of YIQ, on encoded values
+_GREY_SPREAD = 2.5 / 255  # what lossy formats leave in a grey picture saved as colour
+
+
+def luminance(color: Pixels) -> Floats:
+    """(height, width, 1), from 0 to 1."""
+    if color.shape[2] == 1:
+        return to_float(color)
+    # Built on green, so that grey saved as RGB gives exactly what grey does.
+    red, green, blue = (to_float(color[..., channel : channel + 1]) for channel in range(3))
+    luma: Floats = green + LUMA[0] * (red - green) + LUMA[2] * (blue - green)
+    return luma
+
+
+def thinned(pixels: Pixels, count: int = 1 << 18) -> Pixels:
+    """An even sample of about `count` pixels, for statistics."""
+    step = max(1, int((pixels.shape[0] * pixels.shape[1] / count) ** 0.5))
+    return pixels[::step, ::step]
+
+
+def is_grey(color: Pixels) -> bool:
+    if color.shape[2] == 1:
+        return True
+    red, green, blue = np.moveaxis(to_float(thinned(color)), 2, 0)
+    tinted = np.maximum(np.abs(red - green), np.abs(blue - green)) > _GREY_SPREAD
+    return bool(tinted.mean() < 0.0005)
+
+
+def with_channels(color: Pixels, channels: int) -> Pixels:
+    """Grey as colour or colour as grey, where the count differs."""
+    if color.shape[2] == channels:
+        return color
+    return color.repeat(channels, 2) if color.shape[2] == 1 else luminance(color)

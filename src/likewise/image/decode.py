@@ -1,0 +1,169 @@
+"""From a file, or a Pillow image, to upright samples and the blocks that came with them."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyvips
+
+from likewise.arrays import Array, to_depth
+from likewise.errors import InputError
+from likewise.image.vips import VipsImage, from_vips, reason, uses_vips
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+FORMATS = "JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF or BMP"
+_VIPS_LOADERS = ("jpeg", "png", "tiff", "webp", "gif", "heif")
+_BLOCKS = ("exif-data", "xmp-data", "iptc-data")
+_MM_PER_INCH = 25.4
+# libjpeg only warns of damage, and fills in grey. These warnings are of habits of some cameras.
+_HARMLESS = ("extraneous bytes", "Invalid SOS", "unknown JFIF", "Unknown Adobe")
+
+
+@dataclass
+class Decoded:
+    samples: Array
+    cmyk: bool = False
+    profile: bytes | None = None
+    dpi: tuple[float, float] | None = None
+    metadata: dict[str, bytes] = field(default_factory=dict)
+    frames: int = 1
+
+
+def check_size(name: object, width: int, height: int, limit: int) -> None:
+    if width * height > limit:
+        raise InputError(
+            f"{name} is {width}x{height}, over this job's limit of {limit / 1e6:g} megapixels;"
+            " use a smaller copy"
+        )
+
+
+@uses_vips
+def decode_file(path: Path, limit: int) -> Decoded:
+    """Decode by content, refusing from the header a picture of more than `limit` pixels."""
+    try:
+        with path.open("rb") as file:
+            if file.read(2) == b"BM":
+                return _decode_bmp(path, limit)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist; check its name") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}); name an image file") from error
+    try:
+        return _decode_with_vips(path, limit)
+    except pyvips.Error as error:
+        if "not in a known format" in str(error):
+            raise _not_an_image(path) from error
+        raise _damaged(path, error) from error
+
+
+def _not_an_image(path: Path) -> InputError:
+    return InputError(f"{path} is not an image that Likewise reads; use {FORMATS}")
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    detail = f" ({reason(error)})" if reason(error) else ""
+    return InputError(f"{path} is damaged or cut short{detail}; copy or export it again")
+
+
+def _open(path: Path, fail_on: str) -> VipsImage:
+    # Through a source, since libvips would read brackets in a file name as options.
+    source = pyvips.Source.new_from_file(os.fsencode(path))
+    return pyvips.Image.new_from_source(source, "", access="sequential", fail_on=fail_on)
+
+
+def _decode_with_vips(path: Path, limit: int) -> Decoded:
+    image = _open(path, "error")
+    loader, fields = image.get("vips-loader"), image.get_fields()
+    if not loader.startswith(_VIPS_LOADERS):
+        raise _not_an_image(path)
+    check_size(path, image.width, image.height, limit)
+    if "heif-compression" in fields and image.get("heif-compression") == "hevc":
+        return _decode_heic(path)
+    try:
+        samples = _samples(_open(path, "warning") if loader.startswith("jpeg") else image)
+    except pyvips.Error as error:
+        if not any(habit in str(error) for habit in _HARMLESS):
+            raise
+        samples = _samples(image)
+    orientation = image.get("orientation") if "orientation" in fields else 1
+    dpi = round(image.xres * _MM_PER_INCH, 4), round(image.yres * _MM_PER_INCH, 4)
+    if 5 <= orientation <= 8:
+        dpi = dpi[::-1]
+    return Decoded(
+        _upright(samples, orientation),
+        cmyk=image.interpretation == "cmyk",
+        profile=image.get("icc-profile-data") if "icc-profile-data" in fields else None,
+        dpi=None if image.xres in (0, 1) else dpi,  # libvips' words for none
+        metadata={name: image.get(name) for name in _BLOCKS if name in fields},
+        frames=image.get("n-pages") if "n-pages" in fields else 1,
+    )
+
+
+def _samples(image: VipsImage) -> Array:
+    if image.interpretation in ("lab", "labs", "labq"):
+        image = image.colourspace("srgb" if image.interpretation == "labq" else "rgb16")
+    return from_vips(image)
+
+
+def _upright(samples: Array, orientation: int) -> Array:
+    if 5 <= orientation <= 8:
+        samples = samples.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        samples = samples[:, ::-1]
+    return samples[::-1] if orientation in (3, 4, 7, 8) else samples
+
+
+def _decode_heic(path: Path) -> Decoded:
+    import pi_heif
+
+    try:
+        heif = pi_heif.open_heif(path, convert_hdr_to_8bit=False)  # libheif turns it upright
+        samples = np.array(heif)
+    except (ValueError, EOFError, RuntimeError, SyntaxError, OSError) as error:
+        raise _damaged(path, error) from error
+    if samples.dtype == np.uint16:  # the bits were only shifted up, so white is not yet white
+        unused = 16 - heif.info["bit_depth"]
+        samples = to_depth(samples / np.float32(0xFFFF >> unused << unused), samples.dtype)
+    return Decoded(samples, **_described(heif.info), frames=len(heif))
+
+
+def _decode_bmp(path: Path, limit: int) -> Decoded:
+    from PIL.BmpImagePlugin import BmpImageFile
+
+    try:
+        with BmpImageFile(path) as image:
+            check_size(path, image.width, image.height, limit)
+            return decode_pillow(image)
+    except InputError:
+        raise
+    except (OSError, SyntaxError, ValueError) as error:
+        raise _damaged(path, error) from error
+
+
+def decode_pillow(image: Image) -> Decoded:
+    from PIL import ImageOps
+
+    frames = getattr(image, "n_frames", 1)
+    image = ImageOps.exif_transpose(image)
+    if image.mode == "I":  # how Pillow holds some 16-bit grey files
+        image = image.convert("I;16")
+    elif not image.mode.startswith(("I;16", "F", "CMYK")):
+        base = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+        image = image.convert(base + "A" * image.has_transparency_data)
+    return Decoded(np.array(image), image.mode == "CMYK", **_described(image.info), frames=frames)
+
+
+def _described(info: dict[Any, Any]) -> dict[str, Any]:
+    blocks = {"exif-data": info.get("exif"), "xmp-data": info.get("xmp")}
+    dpi = tuple(map(float, info.get("dpi", ())))
+    return {
+        "profile": info.get("icc_profile"),
+        "dpi": dpi if dpi and min(dpi) > 0 else None,
+        "metadata": {name: block for name, block in blocks.items() if isinstance(block, bytes)},
+    }

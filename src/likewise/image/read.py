@@ -1,0 +1,117 @@
+"""The one way in: a path, an array or a Pillow image becomes a `Picture`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
+
+from likewise.arrays import Array, Pixels
+from likewise.errors import InputError
+from likewise.image.decode import Decoded, check_size, decode_file, decode_pillow
+from likewise.image.picture import Picture
+from likewise.image.profiles import cmyk_to_srgb, fitting_profile
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+LARGEST = 250_000_000
+"""Pixels in the largest picture that any verb takes."""
+
+
+@runtime_checkable
+class HasPicture(Protocol):
+    @property
+    def picture(self) -> Picture: ...
+
+
+ImageLike: TypeAlias = "str | os.PathLike[str] | Array | Image | Picture | HasPicture"
+
+
+def read(
+    image: ImageLike, *, name: str = "the image", limit: int = LARGEST, data: bool = False
+) -> Picture:
+    """Read an image once, to use it in several calls.
+
+    `name` stands in messages for an image that has no path. A picture of more than `limit`
+    pixels is refused. With `data`, any number of channels is allowed, and none of an array's is
+    taken for alpha.
+    """
+    if isinstance(image, HasPicture):
+        image = image.picture
+    if isinstance(image, Picture):
+        check_size(image.name, image.shape[1], image.shape[0], limit)
+        picture = image
+    elif isinstance(image, str | os.PathLike):
+        path = Path(image)
+        picture = _picture(decode_file(path, limit), str(path), path.absolute())
+    elif isinstance(image, np.ndarray):
+        if image.ndim not in (2, 3) or not image.size:
+            raise InputError(f"{name} has the shape {image.shape}; use (height, width[, channels])")
+        check_size(name, image.shape[1], image.shape[0], limit)
+        picture = (
+            Picture(_pixels(image, name), name=name)
+            if data
+            else _picture(Decoded(image), name, None)
+        )
+    else:
+        picture = _from_pillow(image, name, limit)
+    if not data and picture.channels not in (1, 3):
+        raise InputError(f"{picture.name} has {picture.channels} channels; use grey, RGB or RGBA")
+    return picture
+
+
+def _from_pillow(image: object, name: str, limit: int) -> Picture:
+    from PIL.Image import Image
+
+    if not isinstance(image, Image):
+        raise InputError(
+            f"{name} is of type {type(image).__name__}; pass a path, a NumPy array or a Pillow image"
+        )
+    filename = os.fsdecode(getattr(image, "filename", ""))
+    name = filename or name
+    check_size(name, image.width, image.height, limit)
+    try:
+        decoded = decode_pillow(image)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{name} cannot be decoded ({error}); open it again") from error
+    return _picture(decoded, name, Path(filename).absolute() if filename else None)
+
+
+def _pixels(samples: Array, name: str) -> Pixels:
+    samples = np.atleast_3d(samples)
+    kind, size = samples.dtype.kind, samples.dtype.itemsize
+    if kind == "b":
+        samples = samples * np.uint8(255)
+    elif kind == "u" and size <= 2:
+        samples = samples.astype(f"u{size}", copy=False)
+    elif kind == "u" and size == 4:
+        samples = (samples / np.iinfo(np.uint32).max).astype(np.float32)
+    elif kind == "f":
+        with np.errstate(over="ignore"):
+            samples = samples.astype(np.float32, copy=False)
+        if not np.isfinite([samples.min(), samples.max()]).all():
+            raise InputError(f"{name} has NaN or infinite pixels; replace them with numbers")
+    else:
+        raise InputError(
+            f"{name} holds {samples.dtype}, whose white is unclear;"
+            " convert it to uint8, uint16, or floats from 0 to 1"
+        )
+    return np.require(samples, requirements="CWE")
+
+
+def _picture(decoded: Decoded, name: str, path: Path | None) -> Picture:
+    samples, profile = _pixels(decoded.samples, name), decoded.profile
+    notices = []
+    channels = 4 if decoded.cmyk else {2: 1, 4: 3}.get(samples.shape[2], samples.shape[2])
+    color = np.ascontiguousarray(samples[..., :channels])
+    alpha = samples[..., channels : channels + 1].copy() if samples.shape[2] > channels else None
+    if decoded.cmyk:
+        color, profile = cmyk_to_srgb(color, fitting_profile(profile, 4)), None
+        notices.append(f"{name} is CMYK, and was converted to sRGB")
+    if decoded.frames > 1:
+        notices.append(f"{name} has {decoded.frames} frames or pages; the first is used")
+    profile = fitting_profile(profile, color.shape[2])
+    return Picture(color, alpha, profile, decoded.dpi, decoded.metadata, name, path, tuple(notices))

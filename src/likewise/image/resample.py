@@ -1,0 +1,54 @@
+"""Blurring and resizing, with the channel axis kept."""
+
+import cv2
+import numpy as np
+
+from likewise.arrays import Floats, Mask, Pixels, Shape, shape_of, to_float
+
+_DIRECT_SIGMA = 6  # wider blurs are made on a smaller copy
+
+
+def resize(pixels: Pixels, shape: Shape, enlarging: int = cv2.INTER_LINEAR) -> Pixels:
+    """Area averages when shrinking; `enlarging` says how to interpolate otherwise."""
+    if shape_of(pixels) == shape:
+        return pixels
+    shrinking = shape[0] <= pixels.shape[0] and shape[1] <= pixels.shape[1]
+    method = cv2.INTER_AREA if shrinking else enlarging
+    return np.atleast_3d(cv2.resize(pixels, shape[::-1], interpolation=method))
+
+
+def scaled_shape(shape: Shape, factor: float) -> Shape:
+    return max(1, round(shape[0] * factor)), max(1, round(shape[1] * factor))
+
+
+def within(shape: Shape, pixels: float) -> Shape:
+    """The shape, shrunk if need be to about so many pixels."""
+    return scaled_shape(shape, min(1, (pixels / (shape[0] * shape[1])) ** 0.5))
+
+
+def blur(pixels: Floats, sigma: float) -> Floats:
+    """A Gaussian blur, mirrored at the borders."""
+    if sigma <= _DIRECT_SIGMA:
+        return np.atleast_3d(cv2.GaussianBlur(pixels, (0, 0), sigma, borderType=cv2.BORDER_REFLECT))
+    small = resize(pixels, scaled_shape(shape_of(pixels), 3 / sigma))
+    return resize(blur(small, 3), shape_of(pixels))
+
+
+def fill_smoothly(pixels: Pixels, known: Mask) -> Floats:
+    """The known pixels, spread into the rest by push and pull. The rest have no effect."""
+    weights = known[..., None].astype(np.float32)
+    return _pull(to_float(pixels) * weights, weights)
+
+
+def _pull(weighted: Floats, weights: Floats) -> Floats:
+    shape = shape_of(weights)
+    if weights.min() >= 1 or shape == (1, 1):
+        mean: Floats = weighted / np.maximum(weights, 1e-12)
+        return mean
+    half = (shape[0] + 1) // 2, (shape[1] + 1) // 2
+    coarse, coarse_weights = resize(weighted, half), resize(weights, half)
+    boost = np.minimum(4, 1.001 / np.maximum(coarse_weights, 1e-12))
+    filled: Floats = weighted + np.maximum(1 - weights, 0) * resize(
+        _pull(coarse * boost, coarse_weights * boost), shape
+    )
+    return filled / np.maximum(weights, 1)

@@ -1,0 +1,1 @@
+"""The verbs. Each builds a problem and finishes a result."""
