@@ -27,9 +27,11 @@ def within(shape: Shape, pixels: float) -> Shape:
 
 
 def blur(pixels: Floats, sigma: float) -> Floats:
-    """A Gaussian blur, mirrored at the borders."""
+    """A Gaussian blur, with the borders repeated outward."""
     if sigma <= _DIRECT_SIGMA:
-        return np.atleast_3d(cv2.GaussianBlur(pixels, (0, 0), sigma, borderType=cv2.BORDER_REFLECT))
+        return np.atleast_3d(
+            cv2.GaussianBlur(pixels, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
+        )
     small = resize(pixels, scaled_shape(shape_of(pixels), 3 / sigma))
     return resize(blur(small, 3), shape_of(pixels))
 

@@ -95,14 +95,20 @@ class Job:
         finally:
             self._span = outer
 
-    def map(self, task: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-        """`task` of every item, in order. Of several failures, the earliest item's is raised."""
+    def map(
+        self, task: Callable[[Item], Outcome], items: Iterable[Item], stage: str | None = None
+    ) -> list[Outcome]:
+        """`task` of every item, in order. Of several failures, the earliest item's is raised.
+
+        With `stage`, progress is reported as the items are done.
+        """
         waiting = list(enumerate(items))[::-1]
+        count = len(waiting)
         outcomes: dict[int, Outcome] = {}
         failures: dict[int, Exception] = {}
         finished: SimpleQueue[None] = SimpleQueue()
 
-        def work() -> None:
+        def work(reporting: str | None = None) -> None:
             while True:
                 try:
                     position, item = waiting.pop()
@@ -113,6 +119,8 @@ class Job:
                 except Exception as failure:
                     failures[position] = failure
                     waiting.clear()
+                if reporting:
+                    self.report(reporting, len(outcomes) / count)
 
         def assist() -> None:
             try:
@@ -120,7 +128,7 @@ class Job:
             finally:
                 finished.put(None)
 
-        helpers = min(self.workers, len(waiting)) - 1
+        helpers = min(self.workers, count) - 1
         while len(self._threads) < helpers:
             thread = Thread(target=self._serve, name="likewise", daemon=True)
             thread.start()
@@ -128,14 +136,14 @@ class Job:
         try:
             for _ in range(helpers):
                 self._orders.put(assist)
-            work()
+            work(stage)
             for _ in range(helpers):
                 finished.get()
         finally:
             waiting.clear()  # after Ctrl-C the helpers finish only the task in hand
         if failures:
             raise failures[min(failures)]
-        return [outcomes[position] for position in range(len(outcomes))]
+        return [outcomes[position] for position in range(count)]
 
     def bands(self, task: Callable[[slice], Outcome], rows: int, width: int) -> list[Outcome]:
         """`task` of each band of rows. The bands do not depend on the number of workers."""

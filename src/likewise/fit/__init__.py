@@ -1,0 +1,1 @@
+"""Regression from a picture's neighbourhoods to another picture. Knows no files and no tasks."""

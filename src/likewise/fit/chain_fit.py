@@ -1,0 +1,209 @@
+"""Finding the plainest chain that explains a pair.
+
+Each shape of chain is fitted by turns, one stage against what the others leave. A longer chain
+is kept only if it does clearly better on the tiles that no fit has seen.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from likewise.arrays import Floats
+from likewise.fit.chain import Chain
+from likewise.fit.color_fit import fit_color_map
+from likewise.fit.regression import trust, unclipped
+from likewise.fit.samples import Samples, core, on_tiles
+from likewise.fit.shading import Shading, fit_shading
+from likewise.fit.spatial_fit import Differences, fit_spatial
+from likewise.runtime.job import Job
+
+_WORTH = 0.72  # JPEG noise alone lets a needless stage win about a fifth
+_PROGRESS = 0.92
+_HOPEFUL = 8  # a first turn this many times worse than the plain filter will not catch up
+_MOST_TURNS = 4
+
+
+@dataclass(frozen=True)
+class Fit:
+    chain: Chain
+    filtered: Floats
+    """The tiles as the spatial stage leaves them, not clipped; without one, as they enter it."""
+    unshaded: Floats
+    predicted: Floats
+    score: float
+
+
+def fit_chain(samples: Samples, job: Job) -> Fit:
+    return _Search(samples, job).best()
+
+
+class _Search:
+    def __init__(self, samples: Samples, job: Job) -> None:
+        self.samples, self.job = samples, job
+        self._turns = 0
+
+    def best(self) -> Fit:
+        samples = self.samples
+        best = nothing = self.judge(Chain(), samples.before)
+        if self.is_final(best):
+            return best
+        colored = self.recolor(nothing)
+        if not self.is_final(colored):
+            shaded = self.with_shading(colored, self.recolor)
+            # Top and bottom differ in any picture, so a filter not yet fitted can pass for a slope.
+            doubt = 1 if shaded.chain.shading and shaded.chain.shading.is_radial else 2
+            colored = shaded if shaded.score * doubt < _WORTH * colored.score else colored
+        best = self.better(best, colored)
+        if self.is_final(best):
+            return best
+
+        start = self.judge(Chain(shading=colored.chain.shading), samples.before)
+        options = [Differences.of(samples, None, luma, self.job) for luma in (False, True)]
+        fits = [self.refilter(start, differences) for differences in options]
+        on_luminance = fits[1].score < _PROGRESS * fits[0].score
+        differences = options[on_luminance]
+        del options
+        plain = self.settle(fits[on_luminance], lambda fit: self.refilter(fit, differences), 2)
+        if self.is_final(plain):
+            return self.better(best, plain)
+
+        first_guess = plain.chain.spatial
+        assert first_guess
+
+        def refilter(fit: Fit) -> Fit:
+            return self.refilter(fit, differences)
+
+        def filter_then_color(fit: Fit) -> Fit:
+            return self.recolor_last(refilter(fit))
+
+        def color_then_filter(fit: Fit) -> Fit:
+            fit = self.recolor(fit) if fit.chain.spatial else fit
+            recolored = Differences.of(
+                samples, fit.chain.first, on_luminance, self.job, first_guess.terms
+            )
+            return self.refilter(fit, recolored)
+
+        finalists: list[tuple[Fit, Callable[[Fit], Fit]]]
+        if (
+            plain.chain.spatial.finds_edges
+        ):  # the picture's own colours are gone, so they cannot lead
+            finalists = [(self.recolor_last(plain), filter_then_color)]
+        else:
+            moved = replace(colored.chain, first=None, last=colored.chain.first)
+            finalists = [
+                (filter_then_color(self.judge(moved, samples.before)), filter_then_color),
+                (color_then_filter(colored), color_then_filter),
+            ]
+        if min(plain.score, *(fit.score for fit, _ in finalists)) > _PROGRESS * best.score:
+            return best
+        if min(fit.score for fit, _ in finalists) < _HOPEFUL * plain.score:
+            finalists = [(self.settle(fit, turn, 1), turn) for fit, turn in finalists]
+        both, turn = min(finalists, key=lambda entry: entry[0].score)
+        both = self.settle(both, turn) if both.score < _PROGRESS * plain.score else both
+        if both.score > _WORTH * plain.score:
+            both, turn = plain, refilter
+        if not both.chain.shading and not self.is_final(both):
+            both = self.better(both, self.with_shading(both, turn))
+        if both.chain.spatial and not (both.chain.first or both.chain.last):
+            # JPEG drops fine colour, which a mix mistakes for a loss of saturation.
+            unmixed = replace(both.chain.spatial, mix=np.eye(3, 4, dtype=np.float32))
+            both = self.better(
+                self.judge(replace(both.chain, spatial=unmixed), differences.filtered(unmixed)),
+                both,
+            )
+        return self.better(best, both)
+
+    def is_final(self, fit: Fit) -> bool:
+        """Whether no chain could be enough better to be preferred."""
+        return _WORTH * fit.score < self.samples.floor * 1.1
+
+    def better(self, plain: Fit, rich: Fit) -> Fit:
+        return rich if rich.score < _WORTH * plain.score else plain
+
+    def judge(self, chain: Chain, filtered: Floats) -> Fit:
+        self._turns += 1
+        self.job.report("learning", self._turns / (self._turns + 15))
+        filtered = filtered.reshape(self.samples.after.shape)
+        unshaded = chain.last(filtered.clip(0, 1)) if chain.last else filtered.clip(0, 1)
+        gain, lift = self.shade(chain.shading, unshaded)
+        predicted = (gain * unshaded + lift).clip(0, 1)
+        score = self.samples.score(predicted[self.samples.held], self.samples.after)
+        return Fit(chain, filtered, unshaded, predicted, score)
+
+    def shade(self, shading: Shading | None, unshaded: Floats) -> tuple[Floats, Floats]:
+        if shading:
+            return shading.at_samples(self.samples, unshaded)
+        ones = np.ones_like(self.samples.after[..., :1])
+        return ones, 0 * ones
+
+    def unshaded_target(self, fit: Fit) -> Floats:
+        gain, lift = self.shade(fit.chain.shading, fit.unshaded)
+        target: Floats = (self.samples.after - lift) / np.maximum(gain, np.float32(0.05))
+        return target
+
+    def settle(self, fit: Fit, turn: Callable[[Fit], Fit], most: int = _MOST_TURNS) -> Fit:
+        """Take turns for as long as they help."""
+        for _ in range(most):
+            if fit.score < 1.2 * self.samples.floor:
+                break
+            latest, before = turn(self.reshade(fit) if fit.chain.shading else fit), fit.score
+            fit = latest if latest.score < before else fit
+            if latest.score > _PROGRESS * before:
+                break
+        return fit
+
+    def with_shading(self, fit: Fit, turn: Callable[[Fit], Fit]) -> Fit:
+        shaded = self.reshade(fit)
+        if not shaded.chain.shading:
+            return fit
+        shaded = turn(shaded)
+        return self.settle(shaded, turn) if shaded.score < _PROGRESS * fit.score else fit
+
+    def reshade(self, fit: Fit) -> Fit:
+        shading = fit_shading(self.samples, fit.unshaded, fit.chain.shading)
+        return self.judge(replace(fit.chain, shading=shading), fit.filtered)
+
+    def recolor_last(self, fit: Fit) -> Fit:
+        colors = fit.filtered.clip(0, 1)
+        color_map = fit_color_map(self.samples, colors, self.unshaded_target(fit), self.job)
+        return self.judge(replace(fit.chain, last=color_map), fit.filtered)
+
+    def recolor(self, fit: Fit) -> Fit:
+        """Fit the first colour map."""
+        samples, target = self.samples, self.unshaded_target(fit)
+        first, spatial = fit.chain.first, fit.chain.spatial
+        if not (first and spatial):
+            first = fit_color_map(samples, samples.before, target, self.job)
+            return self.judge(replace(fit.chain, first=first), first(samples.before))
+        # Aim at what the filter after it would need. A sharpening one would make that overshoot.
+        step = np.float32(2 / (1 + max(1, spatial.gain(3))))
+        filtered, colors = fit.filtered, first(samples.surroundings)
+        for _ in range(3):
+            aim = core(colors) + step * (target - filtered.clip(0, 1))
+            first = fit_color_map(samples, samples.before, aim.clip(0, 1), self.job)
+            colors, change = first(samples.surroundings), -colors
+            change += colors
+            planes = spatial.planes(change.reshape(-1, *change.shape[2:])).reshape(
+                *change.shape[:3], -1
+            )
+            wide = spatial.blurs.sum() * planes  # near enough, until the next turn
+            filtered = filtered + core(change + wide + on_tiles(spatial.convolve, planes))
+        return self.judge(replace(fit.chain, first=first), filtered)
+
+    def refilter(self, fit: Fit, differences: Differences) -> Fit:
+        chain, target = fit.chain, self.unshaded_target(fit).reshape(-1, 3)
+        filtered, slopes = fit.filtered.reshape(-1, 3), None
+        if chain.last:  # a Gauss-Newton step through it
+            unshaded, slopes = fit.unshaded.reshape(-1, 3), chain.last.slopes(filtered)
+            slopes *= ((filtered >= 0) & (filtered <= 1))[:, None]
+            weights = trust(unshaded, target)
+            target = target - unshaded + np.einsum("nck,nk->nc", slopes, filtered)
+        else:
+            weights = trust(filtered, target) if chain.spatial else unclipped(target)
+        weights = weights * self.shade(chain.shading, fit.unshaded)[0].reshape(-1, 1) ** 2
+        spatial = fit_spatial(differences, target, weights, slopes, self.samples, self.job)
+        if chain.first or chain.last:  # the mix only stood in for the colour map's next turn
+            kept = chain.spatial.mix if chain.spatial else np.eye(3, 4, dtype=np.float32)
+            spatial = replace(spatial, mix=kept)
+        return self.judge(replace(chain, spatial=spatial), differences.filtered(spatial))

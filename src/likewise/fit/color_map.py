@@ -1,0 +1,108 @@
+"""A mapping of colours: curves, a mix, curves again, and a smooth correction.
+
+Most grades are built of just such steps, so this form goes on sensibly to colours that the
+example never showed. The correction holds the rest, and fades away from the colours seen.
+"""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from likewise.arrays import Floats
+from likewise.runtime.jit import helper, kernel
+
+INNER_KNOTS, OUTER_KNOTS, GRID = 9, 256, 33
+
+
+def _own_channels() -> Floats:
+    return (np.eye(3)[..., None] * np.linspace(0, 1, INNER_KNOTS)).astype(np.float32)
+
+
+def grid_colors(size: int = GRID) -> Floats:
+    """(size, size, size, 3): an even lattice of colours, indexed by red, green and blue."""
+    steps = np.linspace(0, 1, size, dtype=np.float32)
+    return np.stack(np.meshgrid(steps, steps, steps, indexing="ij"), -1)
+
+
+@dataclass(frozen=True, eq=False)
+class ColorMap:
+    """`outer[c](sum(inner[c, k](x[k]) for k in range(3))) + correction(x)[c]`."""
+
+    SHAPES: ClassVar[dict[str, tuple[int, ...]]] = {
+        "inner": (3, 3, INNER_KNOTS),
+        "outer": (3, OUTER_KNOTS),
+        "correction": (GRID, GRID, GRID, 3),
+    }
+
+    inner: Floats = field(default_factory=_own_channels)
+    outer: Floats = field(
+        default_factory=lambda: np.tile(np.linspace(0, 1, OUTER_KNOTS, dtype=np.float32), (3, 1))
+    )
+    correction: Floats = field(default_factory=lambda: np.zeros((GRID, GRID, GRID, 3), np.float32))
+
+    def __call__(self, colors: Floats, clip: bool = True) -> Floats:
+        """Map (..., 3) colours. Clipping leaves room for those that were brighter than white."""
+        flat = np.require(colors, np.float32, "CW").reshape(-1, 3)
+        mapped = np.empty_like(flat)
+        _map_colors(
+            flat, self.inner, self.outer, self.correction, bool(self.correction.any()), clip, mapped
+        )
+        return mapped.reshape(colors.shape)
+
+    def slopes(self, colors: Floats) -> Floats:
+        """(samples, 3, 3): how each output follows each input, over a few levels."""
+        steps = np.eye(3, dtype=np.float32) * np.float32(0.01)
+        return np.stack(
+            [(self(colors + step) - self(colors - step)) * np.float32(50) for step in steps], 2
+        )
+
+
+@helper
+def _locate(value: np.float32, knots: int) -> tuple[int, np.float32]:
+    position = value * np.float32(knots - 1)
+    # In this order a NaN lands in the first segment, and no table is read out of bounds.
+    segment = np.int32(min(position, np.float32(knots - 2))) if position > 0 else np.int32(0)
+    return np.uint32(segment), position - np.float32(segment)
+
+
+@helper
+def _between(low: np.float32, high: np.float32, along: np.float32) -> np.float32:
+    return low + (high - low) * along
+
+
+@kernel
+def _map_colors(
+    colors: Floats,
+    inner: Floats,
+    outer: Floats,
+    correction: Floats,
+    corrected: bool,
+    clip: bool,
+    mapped: Floats,
+) -> None:
+    zero, one = np.float32(0), np.float32(1)
+    for n in range(len(colors)):
+        red, green, blue = colors[n, 0], colors[n, 1], colors[n, 2]
+        r, dr = _locate(red, INNER_KNOTS)
+        g, dg = _locate(green, INNER_KNOTS)
+        b, db = _locate(blue, INNER_KNOTS)
+        for c in range(3):
+            mixed = _between(inner[c, 0, r], inner[c, 0, r + 1], dr)
+            mixed += _between(inner[c, 1, g], inner[c, 1, g + 1], dg)
+            mixed += _between(inner[c, 2, b], inner[c, 2, b + 1], db)
+            knot, along = _locate(mixed, OUTER_KNOTS)
+            mapped[n, c] = _between(outer[c, knot], outer[c, knot + 1], along)
+        if corrected:
+            r, dr = _locate(min(max(red, zero), one), GRID)
+            g, dg = _locate(min(max(green, zero), one), GRID)
+            b, db = _locate(min(max(blue, zero), one), GRID)
+            for i in range(2):
+                for j in range(2):
+                    weight = (dr if i else one - dr) * (dg if j else one - dg)
+                    line = correction[r + i, g + j]
+                    for c in range(3):
+                        mapped[n, c] += weight * _between(line[b, c], line[b + 1, c], db)
+        if clip:
+            for c in range(3):
+                mapped[n, c] = min(max(mapped[n, c], zero), max(one, red, green, blue))

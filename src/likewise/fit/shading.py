@@ -1,0 +1,111 @@
+"""A change of brightness across the frame: a vignette, or a graduated filter."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from likewise.arrays import Array, Floats, Shape
+from likewise.fit.regression import bending, hats, locate, moments, polynomial, ridge, trust
+from likewise.fit.samples import CORE, Samples
+
+_KNOTS = 13
+_VISIBLE = 3 / 255
+_UNSHADED = np.array([[1], [0], [0]])
+OVAL, ROUND, DOWN, ACROSS = range(4)
+
+
+def _position(layout: int, shape: Shape, y: Array, x: Array) -> Array:
+    """From 0 to 1: outward from the centre, or along one side."""
+    down, across = ((at.astype(np.float32) + 0.5) / n for at, n in zip((y, x), shape, strict=True))
+    if layout in (DOWN, ACROSS):
+        return np.broadcast_arrays(down, across)[layout == ACROSS]
+    height, width = (1, 1) if layout == OVAL else shape
+    squares = ((2 * down - 1) * height) ** 2 + ((2 * across - 1) * width) ** 2
+    distance: Array = np.sqrt(squares / np.float32(height**2 + width**2))
+    return distance
+
+
+@dataclass(frozen=True, eq=False)
+class Shading:
+    """`gain * x + lift + bend * x * (1 - x)`, each a curve of the position.
+
+    The bend serves for shading that was applied before a tone curve.
+    """
+
+    SHAPES: ClassVar[dict[str, tuple[int, ...]]] = {"layout": (1,), "curves": (3, _KNOTS)}
+
+    layout: Floats
+    curves: Floats
+
+    def at(self, shape: Shape, y: Array, x: Array, colors: Floats) -> tuple[Floats, Floats]:
+        """What to multiply the colours at these places by, and what to add then."""
+        segment, along = locate(_position(int(self.layout[0]), shape, y, x)[..., None], _KNOTS)
+        gain, lift, bend = (c.take(segment) + along * np.diff(c).take(segment) for c in self.curves)
+        return gain, lift + bend * colors * (1 - colors).clip(0)
+
+    def at_samples(self, samples: Samples, colors: Floats) -> tuple[Floats, Floats]:
+        parts = np.split(colors, len(samples.origins))
+        gains, lifts = zip(
+            *(
+                self.at(o.shape, o.y, o.x, part)
+                for o, part in zip(samples.origins, parts, strict=True)
+            ),
+            strict=True,
+        )
+        return np.concatenate(gains), np.concatenate(lifts)
+
+    @property
+    def is_radial(self) -> bool:
+        return bool(self.layout[0] < DOWN)
+
+    def describe(self) -> str:
+        return "a vignette" if self.is_radial else "a graduated filter"
+
+
+def fit_shading(samples: Samples, unshaded: Floats, current: Shading | None) -> Shading | None:
+    """The shading that best follows `unshaded`, the earlier stages' prediction, if it shows."""
+    train = np.flatnonzero(~samples.held.repeat(CORE * CORE))[::7]
+    z, y = (tiles.reshape(-1, 3)[train] for tiles in (unshaded, samples.after))
+    gain, lift = np.ones_like(z[:, :1]), np.zeros_like(z)
+    if current:
+        gain, lift = (
+            part.reshape(-1, part.shape[-1])[train]
+            for part in current.at_samples(samples, unshaded)
+        )
+    weights = (trust(gain * z + lift, y) * samples.calm[train // CORE**2, None]).ravel()
+    # Colour and place go together, as sky does with the top. The colour map will be fitted
+    # again, so let it take its part of the error here.
+    terms = gain * polynomial(samples.before.reshape(-1, 3)[train])
+    recolor = np.einsum("cd,nk->ncdk", np.eye(3), terms).reshape(y.size, -1)
+    change = (y - z).ravel()
+    factors = np.stack([z, np.ones_like(z), z * (1 - z)], 2).reshape(-1, 3, 1)
+    stiffness = np.kron(np.diag([1, 10, 0.3]), bending(_KNOTS, 3) + 0.1 * bending(_KNOTS))
+    own = slice(3 * _KNOTS)
+
+    def attempt(layout: int) -> tuple[float, Shading]:
+        positions = [_position(layout, o.shape, o.y, o.x).ravel() for o in samples.origins]
+        basis = hats(np.concatenate(positions)[train], _KNOTS).repeat(3, 0)
+        features = np.concatenate([(factors * basis[:, None]).reshape(y.size, -1), recolor], 1)
+        gram, right = moments(features, change, weights)
+        penalty = np.eye(len(gram)) * 1e-4
+        # Shading could trade its overall level with the colour map's, so that level is held.
+        level = np.kron(np.eye(3), weights @ basis / weights.sum())
+        now = current.curves - _UNSHADED if current else np.zeros((3, _KNOTS))
+        penalty[own, own] += stiffness + 1e6 * level.T @ level
+        right[own] += 1e6 * level.T @ level @ now.ravel()
+        solution = ridge(gram, right, penalty)
+        gains, lifts, bends = solution[own].reshape(3, -1) + _UNSHADED
+        # The centre, or the brighter end, is taken to be unchanged.
+        plain = 0 if layout < DOWN else max(0, -1, key=lambda end: gains[end] / 2 + lifts[end])
+        gains = gains / max(gains[plain], 0.05)
+        curves = np.array(
+            [gains, lifts - gains * lifts[plain], bends - gains * bends[plain]], np.float32
+        )
+        error = float(weights @ (features @ solution - change) ** 2)
+        return error * (1 if layout < DOWN else 1.1), Shading(
+            np.array([layout], np.float32), curves
+        )
+
+    best = min(map(attempt, range(4)), key=lambda candidate: candidate[0])[1]
+    return best if np.ptp([0.5, 1, 0.25] @ best.curves[:, 1:-1]) > _VISIBLE else None
