@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from likewise.batches.plan import Batch as Batch
+    from likewise.batches.run import Outcome as Outcome
     from likewise.engine.field import Field as Field
     from likewise.errors import InputError as InputError
     from likewise.errors import LikewiseError as LikewiseError
@@ -20,11 +22,17 @@ if TYPE_CHECKING:
     from likewise.result import Result as Result
     from likewise.result import sheet as sheet
     from likewise.runtime.job import Progress as Progress
+    from likewise.tasks.filters.filter import Filter as Filter
+    from likewise.tasks.filters.filter import apply as apply
+    from likewise.tasks.filters.filter import learn as learn
+    from likewise.tasks.filters.stylize import stylize as stylize
     from likewise.tasks.paint import paint as paint
     from likewise.tasks.synthesize import synthesize as synthesize
 
 # Loaded on first use, so that importing the package, and `--help`, cost nothing.
 _MODULES = {
+    "batches.plan": ["Batch"],
+    "batches.run": ["Outcome"],
     "errors": ["InputError", "LikewiseError", "OptionError", "OutputError"],
     "engine.field": ["Field"],
     "image.picture": ["Picture"],
@@ -33,6 +41,8 @@ _MODULES = {
     "output": ["abandon_writes"],
     "result": ["Result", "sheet"],
     "runtime.job": ["Progress"],
+    "tasks.filters.filter": ["Filter", "apply", "learn"],
+    "tasks.filters.stylize": ["stylize"],
     "tasks.paint": ["paint"],
     "tasks.synthesize": ["synthesize"],
 }

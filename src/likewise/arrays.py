@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 # (height, width, channels) of uint8, uint16 or float32. Integers span their type; floats 0 to 1.
 Pixels: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float32]
+Floats: TypeAlias = NDArray[Any]  # float32, which NumPy's stubs lose track of in arithmetic
 Bytes: TypeAlias = NDArray[np.uint8]
 Ints: TypeAlias = NDArray[np.int32]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -38,6 +38,12 @@ def to_depth(pixels: Pixels, dtype: np.dtype[Any]) -> Pixels:
     scaled = np.multiply(pixels, white(dtype) / white(pixels.dtype), dtype=np.float32)
     scaled += 0.5
     return scaled.clip(0, white(dtype), out=scaled).astype(dtype)
+
+
+def plain(array: Array) -> Array:
+    """Contiguous and writable, as kernels need: any other kind would compile a second copy."""
+    required: Array = np.require(array, requirements=["C", "W", "A", "E"])
+    return required
 
 
 def shape_of(pixels: Array) -> Shape:

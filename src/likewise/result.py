@@ -59,7 +59,8 @@ class Result:
         if picture.shape != self.field.source_shapes[0]:
             height, width = self.field.source_shapes[0]
             raise InputError(
-                f"{picture.name} is {picture.size} but the example was {width}x{height}; use one of that size"
+                f"{picture.name} is {picture.size} but the example was {width}x{height};"
+                " use one of that size"
             )
         with Job(workers) as job:
             made = gather_picture(self.field, [picture], job)

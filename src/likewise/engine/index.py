@@ -11,7 +11,7 @@ import numpy as np
 from likewise.arrays import Array, Bytes, Floats, Ints
 from likewise.engine.matches import ROW, Matches, unpack
 from likewise.engine.pyramid import Level
-from likewise.runtime.jit import helper, kernel
+from likewise.runtime.jit import Word, helper, kernel
 from likewise.runtime.lanes import LANES, add_scaled, filled, read_samples, write_lanes
 
 _LEAF_SIZE = 6
@@ -72,7 +72,7 @@ def build_tree(level: Level, patch_size: int, members: Matches) -> Tree:
 
 @helper
 def describe(
-    plane: Bytes, at: int, stride: int, channels: int, size: int, features: Floats, start: int
+    plane: Bytes, at: Word, stride: Word, channels: Word, size: Word, features: Floats, start: Word
 ) -> None:
     """Project the patch at `at` on three orthonormal patterns: flat, sloping across and down."""
     middle = np.float32(size // 2)
@@ -95,7 +95,7 @@ def describe(
 
 
 @helper
-def find_leaf(tree: Tree, features: Floats) -> tuple[int, int]:
+def find_leaf(tree: Tree, features: Floats) -> tuple[Word, Word]:
     """The range of members in the leaf where `features` falls. It is never empty."""
     node = np.uint64(1)
     while node < len(tree.axes):
@@ -141,8 +141,8 @@ def _grow(
 
 @helper
 def _widest_axis(
-    features: Floats, order: Ints, first: int, end: int, real: Array, sums: Floats
-) -> tuple[int, np.float32]:
+    features: Floats, order: Ints, first: Word, end: Word, real: Array, sums: Floats
+) -> tuple[Word, np.float32]:
     """The feature that varies most in a sample of the members, and its mean."""
     size, count = len(real), min(end - first, _SPLIT_SAMPLES)
     for axis in range(size):

@@ -62,7 +62,8 @@ class Axis:
     @cached_property
     def shares(self) -> Floats:
         """One over the total weight at each pixel."""
-        return 1 / ((self.covering >= 0) * self.window).sum(1, dtype=np.float32)
+        shares: Floats = 1 / ((self.covering >= 0) * self.window).sum(1, dtype=np.float32)
+        return shares
 
     def nearest(self, pixels: Ints) -> Ints:
         """The node whose patch is most nearly centred on each pixel."""

@@ -9,19 +9,19 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from likewise.runtime.jit import helper
+from likewise.runtime.jit import Word, helper
 
 Matches: TypeAlias = NDArray[np.uint32]
 ROW = 1 << 16
 
 
 @helper
-def unpack(match: int) -> tuple[int, int]:
+def unpack(match: Word) -> tuple[Word, Word]:
     return match >> 16, match & (ROW - 1)
 
 
 @helper
-def scramble(key: int) -> int:
+def scramble(key: Word) -> Word:
     """31 random bits from a key (SplitMix64's finaliser), so that no state is shared."""
     bits = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -8,7 +8,7 @@ from likewise.arrays import Bytes, Ints, Mask
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import unpack
 from likewise.engine.pyramid import Level, whole_patches
-from likewise.runtime.jit import helper
+from likewise.runtime.jit import Word, helper
 
 EVERYWHERE = np.ones((0, 0), bool)
 """Stands for a mask that is true throughout, so that kernels keep one signature."""
@@ -54,7 +54,7 @@ class Scene(NamedTuple):
 
 
 @helper
-def is_usable(scene: Scene, match: int) -> bool:
+def is_usable(scene: Scene, match: Word) -> bool:
     y, x = unpack(match)
     if np.uint64(y) > np.uint64(scene.last_y) or x > scene.last_x:
         return False

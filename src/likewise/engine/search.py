@@ -17,7 +17,7 @@ from likewise.engine.lattice import CORNER, NEIGHBOURS, SHIFTS
 from likewise.engine.matches import ROW, Matches, scramble, unpack
 from likewise.engine.scene import Scene, is_usable
 from likewise.engine.usage import Prices, blank_echoes, note_use, with_penalties
-from likewise.runtime.jit import helper, kernel
+from likewise.runtime.jit import Word, helper, kernel
 from likewise.runtime.job import Job, even_cuts
 
 _LARGEST_BAND, _SMALLEST_BAND = 8192, 256  # nodes
@@ -110,14 +110,14 @@ def _search_rows(
 
 
 @helper
-def _continuation(matches: Matches, columns: Ints, j: int, which: int) -> int:
+def _continuation(matches: Matches, columns: Ints, j: Word, which: Word) -> Word:
     """The match that would continue that of a neighbour in the same row."""
     neighbour = np.uint32(columns[j, NEIGHBOURS + which])
     return np.int64(matches[neighbour]) + columns[j, SHIFTS + which]
 
 
 @helper
-def _distance(scene: Scene, match: int, at: int) -> int:
+def _distance(scene: Scene, match: Word, at: Word) -> Word:
     y, x = unpack(match)
     return patch_distance(
         scene.source,
@@ -138,10 +138,10 @@ def _improve(
     prices: Prices,
     this: Pass,
     scratch: _Scratch,
-    at: int,
-    current: int,
-    continuations: tuple[int, ...],
-) -> int:
+    at: Word,
+    current: Word,
+    continuations: tuple[Word, ...],
+) -> Word:
     """The cheapest match that can be found for the target patch at the offset `at`."""
     distance = _distance(scene, current, at)
     if distance == 0:  # no penalty may spoil a perfect match
@@ -191,9 +191,9 @@ def _cost(
     prices: Prices,
     this: Pass,
     scratch: _Scratch,
-    continuations: tuple[int, ...],
-    match: int,
-    distance: int,
+    continuations: tuple[Word, ...],
+    match: Word,
+    distance: Word,
 ) -> np.float32:
     above, below, left, right = continuations[:4]
     breaks = (match != above) + (match != below) + (match != left) + (match != right)

@@ -14,7 +14,7 @@ from likewise.arrays import Array, Floats, Mask
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import Matches, unpack
 from likewise.engine.scene import Scene
-from likewise.runtime.jit import helper, kernel
+from likewise.runtime.jit import Word, helper, kernel
 
 _CELL_BITS = 2
 _FREE_USE = 1.2  # times its share that a patch may be used at no cost
@@ -99,7 +99,7 @@ def blank_echoes() -> Array:
 
 
 @helper
-def _look_up(prices: Prices, echoes: Array, match: int) -> tuple[int, int, int]:
+def _look_up(prices: Prices, echoes: Array, match: Word) -> tuple[Word, Word, Word]:
     """The slot of a match's cell, the cell's tag, and how often the band has used it."""
     y, x = unpack(match)
     y, x = y >> prices.echo_bits, x >> prices.echo_bits
@@ -109,15 +109,16 @@ def _look_up(prices: Prices, echoes: Array, match: int) -> tuple[int, int, int]:
 
 
 @helper
-def note_use(prices: Prices, echoes: Array, match: int) -> None:
+def note_use(prices: Prices, echoes: Array, match: Word) -> None:
     slot, tag, count = _look_up(prices, echoes, match)
     echoes[slot] = tag | min(count + 1, _MOST_ECHOES)
 
 
 @helper
-def with_penalties(prices: Prices, echoes: Array, match: int, cost: np.float32) -> np.float32:
+def with_penalties(prices: Prices, echoes: Array, match: Word, cost: np.float32) -> np.float32:
     y, x = unpack(match)
     echo = (cost * prices.echo_share + prices.echo_price) * np.float32(
         _look_up(prices, echoes, match)[2]
     )
-    return cost + echo + prices.penalties[np.uint64(y >> _CELL_BITS), np.uint64(x >> _CELL_BITS)]
+    use: np.float32 = prices.penalties[np.uint64(y >> _CELL_BITS), np.uint64(x >> _CELL_BITS)]
+    return cost + echo + use

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likewise.arrays import Array, Bytes, Floats, Ints, Mask
+from likewise.arrays import Array, Bytes, Floats, Ints, Mask, plain
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import Matches, unpack
 from likewise.engine.scene import EVERYWHERE
@@ -45,7 +45,7 @@ def vote(
     """
     rows, columns = lattice.rows, lattice.columns
     taken, made = (_Samples(as_bytes(a), a.shape[1], a.shape[2]) for a in (source, target))
-    mask = EVERYWHERE if unknown is None else np.require(unknown, requirements="CW")
+    mask = EVERYWHERE if unknown is None else plain(unknown)
     tables = rows.covering, columns.corners, rows.window, rows.shares, columns.shares
 
     def band(first: int, end: int) -> None:

@@ -85,9 +85,7 @@ class _Search:
             return self.refilter(fit, recolored)
 
         finalists: list[tuple[Fit, Callable[[Fit], Fit]]]
-        if (
-            plain.chain.spatial.finds_edges
-        ):  # the picture's own colours are gone, so they cannot lead
+        if first_guess.finds_edges:  # the picture's own colours are gone, so they cannot lead
             finalists = [(self.recolor_last(plain), filter_then_color)]
         else:
             moved = replace(colored.chain, first=None, last=colored.chain.first)

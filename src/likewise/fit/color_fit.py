@@ -24,7 +24,7 @@ from likewise.image.color import LUMA
 from likewise.runtime.job import Job
 
 _WORTH = 0.85  # a richer map must bring the score below this share
-_WORTH_RISK = 0.6  # or this, if it extends less surely to colours that were not seen
+_WORTH_RISK = 0.72  # or this, if it extends less surely to colours that were not seen
 _SMOOTH_KNOTS = 52
 _STRIDE = 5  # neighbouring samples say much the same
 _RAMP = np.linspace(0, 1, INNER_KNOTS)

@@ -9,8 +9,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from likewise.arrays import Floats
-from likewise.runtime.jit import helper, kernel
+from likewise.arrays import Floats, plain
+from likewise.runtime.jit import Word, helper, kernel
 
 INNER_KNOTS, OUTER_KNOTS, GRID = 9, 256, 33
 
@@ -43,7 +43,7 @@ class ColorMap:
 
     def __call__(self, colors: Floats, clip: bool = True) -> Floats:
         """Map (..., 3) colours. Clipping leaves room for those that were brighter than white."""
-        flat = np.require(colors, np.float32, "CW").reshape(-1, 3)
+        flat = plain(colors.astype(np.float32, copy=False)).reshape(-1, 3)
         mapped = np.empty_like(flat)
         _map_colors(
             flat, self.inner, self.outer, self.correction, bool(self.correction.any()), clip, mapped
@@ -59,7 +59,7 @@ class ColorMap:
 
 
 @helper
-def _locate(value: np.float32, knots: int) -> tuple[int, np.float32]:
+def _locate(value: np.float32, knots: Word) -> tuple[Word, np.float32]:
     position = value * np.float32(knots - 1)
     # In this order a NaN lands in the first segment, and no table is read out of bounds.
     segment = np.int32(min(position, np.float32(knots - 2))) if position > 0 else np.int32(0)

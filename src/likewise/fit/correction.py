@@ -51,7 +51,10 @@ def _bumps(values: Floats) -> Floats:
 
 def _products(bumps: Floats, cells: Array) -> Floats:
     red, green, blue = np.unravel_index(cells, (_BUMP_GRID,) * 3)
-    return bumps[:, 0].take(red, 1) * bumps[:, 1].take(green, 1) * bumps[:, 2].take(blue, 1)
+    heights: Floats = (
+        bumps[:, 0].take(red, 1) * bumps[:, 1].take(green, 1) * bumps[:, 2].take(blue, 1)
+    )
+    return heights
 
 
 def _hue_terms(colors: Floats) -> Floats:

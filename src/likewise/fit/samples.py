@@ -119,7 +119,13 @@ def draw_samples(pairs: Sequence[Pair], floor: float) -> Samples:
         block = max(CORE, min(shape) // 24)  # whole blocks are left out, since tiles may overlap
         left_out = (top // block + 2 * (left // block)) % 5 == 0
         held.append(left_out if 0.1 < left_out.mean() < 0.4 else np.arange(len(top)) % 5 == 0)
-    return Samples(*map(np.concatenate, (surroundings, after, held)), tuple(origins), floor)
+    return Samples(
+        np.concatenate(surroundings),
+        np.concatenate(after),
+        np.concatenate(held),
+        tuple(origins),
+        floor,
+    )
 
 
 def _colors(pixels: Pixels) -> Floats:

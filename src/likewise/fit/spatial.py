@@ -29,7 +29,7 @@ class Spatial:
 
     mix: Floats
     on_luminance: Floats
-    """1 if the differences are those of luminance, added to every channel; 0 if each has its own."""
+    """1 if every channel gets the differences of luminance; 0 if each gets its own."""
     taps: Floats
     blurs: Floats
     terms: Floats

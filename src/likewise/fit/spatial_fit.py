@@ -44,7 +44,7 @@ class Differences:
         job: Job,
         only: Floats | None = None,
     ) -> Self:
-        """Of the before-images, after the colour map `first`. `only` marks the terms to work out."""
+        """Of the before-images after the colour map `first`, with `only` some terms."""
 
         def planes_of(colors: Floats) -> Floats:
             return (colors @ LUMA)[..., None] if on_luminance else colors
@@ -73,7 +73,7 @@ class Differences:
         values[..., _BLURS[0] : _TERMS[0]] = (
             np.concatenate(blurs).reshape(*centres.shape[:-1], -1) - centres
         )
-        wanted = list(range(len(TERMS)) if only is None else np.flatnonzero(only))
+        wanted = [n for n in range(len(TERMS)) if only is None or only[n]]
         values[..., _TERMS[0] :] = 0
         if wanted:
             terms = job.map(lambda number: core(on_tiles(TERMS[number], planes)).copy(), wanted)
@@ -120,7 +120,7 @@ def fit_spatial(
         return *moments(features[~out], change[~out]), features[out], change[out], weight[out]
 
     parts = list(zip(*job.bands(equations, count, 16), strict=True))
-    gram, right = sum(parts[0]), sum(parts[1])
+    gram, right = np.sum(parts[0], 0), np.sum(parts[1], 0)
     judged, wanted, total = (
         np.concatenate(parts[2]),
         np.concatenate(parts[3]),

@@ -18,7 +18,8 @@ def _median(planes: Floats, sizes: tuple[int, ...]) -> Array:
     ranked: Array = planes
     for size in sizes:
         ranked = cv2.medianBlur(ranked, size)
-    return np.atleast_3d(ranked) - planes
+    change: Array = np.atleast_3d(ranked) - planes
+    return change
 
 
 def _extreme(planes: Floats, operation: int, radius: int) -> Array:

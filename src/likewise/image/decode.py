@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,6 +34,7 @@ class Decoded:
     dpi: tuple[float, float] | None = None
     metadata: dict[str, bytes] = field(default_factory=dict)
     frames: int = 1
+    lossy: bool = False
 
 
 def check_size(name: object, width: int, height: int, limit: int) -> None:
@@ -48,7 +50,7 @@ def decode_file(path: Path, limit: int) -> Decoded:
     """Decode by content, refusing from the header a picture of more than `limit` pixels."""
     try:
         with path.open("rb") as file:
-            if file.read(2) == b"BM":
+            if (start := file.read(10))[:2] == b"BM" and start[6:] == bytes(4):
                 return _decode_bmp(path, limit)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist; check its name") from None
@@ -62,8 +64,26 @@ def decode_file(path: Path, limit: int) -> Decoded:
         raise _damaged(path, error) from error
 
 
+@uses_vips
+def recognise(paths: Sequence[Path]) -> list[bool]:
+    """Whether each file begins like an image, whatever it is called."""
+
+    def is_image(path: Path) -> bool:
+        try:
+            decode_file(path, 0)  # no picture is within this limit, so only the header is read
+        except InputError as error:
+            return not isinstance(error, _NotAnImageError)
+        return True
+
+    return [is_image(path) for path in paths]
+
+
+class _NotAnImageError(InputError):
+    pass
+
+
 def _not_an_image(path: Path) -> InputError:
-    return InputError(f"{path} is not an image that Likewise reads; use {FORMATS}")
+    return _NotAnImageError(f"{path} is not an image that Likewise reads; use {FORMATS}")
 
 
 def _damaged(path: Path, error: Exception) -> InputError:
@@ -102,6 +122,7 @@ def _decode_with_vips(path: Path, limit: int) -> Decoded:
         dpi=None if image.xres in (0, 1) else dpi,  # libvips' words for none
         metadata={name: image.get(name) for name in _BLOCKS if name in fields},
         frames=image.get("n-pages") if "n-pages" in fields else 1,
+        lossy=loader.startswith(("jpeg", "webp", "heif", "gif")),
     )
 
 
@@ -130,7 +151,7 @@ def _decode_heic(path: Path) -> Decoded:
     if samples.dtype == np.uint16:  # the bits were only shifted up, so white is not yet white
         unused = 16 - heif.info["bit_depth"]
         samples = to_depth(samples / np.float32(0xFFFF >> unused << unused), samples.dtype)
-    return Decoded(samples, **_described(heif.info), frames=len(heif))
+    return Decoded(samples, **_described(heif.info), frames=len(heif), lossy=True)
 
 
 def _decode_bmp(path: Path, limit: int) -> Decoded:
@@ -149,14 +170,16 @@ def _decode_bmp(path: Path, limit: int) -> Decoded:
 def decode_pillow(image: Image) -> Decoded:
     from PIL import ImageOps
 
-    frames = getattr(image, "n_frames", 1)
+    frames, lossy = getattr(image, "n_frames", 1), image.format in ("JPEG", "MPO", "WEBP")
     image = ImageOps.exif_transpose(image)
     if image.mode == "I":  # how Pillow holds some 16-bit grey files
         image = image.convert("I;16")
     elif not image.mode.startswith(("I;16", "F", "CMYK")):
         base = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
         image = image.convert(base + "A" * image.has_transparency_data)
-    return Decoded(np.array(image), image.mode == "CMYK", **_described(image.info), frames=frames)
+    return Decoded(
+        np.array(image), image.mode == "CMYK", **_described(image.info), frames=frames, lossy=lossy
+    )
 
 
 def _described(info: dict[Any, Any]) -> dict[str, Any]:

@@ -87,7 +87,8 @@ def fit_to(format: Format, picture: Picture) -> tuple[Picture, list[str]]:
         lost, keeper = ("float", "TIFF") if dtype.kind == "f" else ("16-bit", "PNG or TIFF")
         dtype = np.dtype(format.depths[-1])
         losses.append(
-            f"{format.name} holds no {lost} samples, so it has {8 * dtype.itemsize} bits; {keeper} keeps them"
+            f"{format.name} holds no {lost} samples, so it has {8 * dtype.itemsize} bits;"
+            f" {keeper} keeps them"
         )
     color, alpha = to_depth(color, dtype), None if alpha is None else to_depth(alpha, dtype)
     picture = replace(picture, color=color, alpha=alpha)

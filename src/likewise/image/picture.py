@@ -23,6 +23,8 @@ class Picture:
     dpi: tuple[float, float] | None = None
     metadata: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     """EXIF, XMP and IPTC blocks."""
+    lossy: bool = False
+    """Whether it came from a format that adds noise, such as JPEG."""
     name: str = "the image"
     """What messages call it."""
     path: Path | None = None

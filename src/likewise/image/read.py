@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
-from likewise.arrays import Array, Pixels
+from likewise.arrays import Array, Pixels, plain
 from likewise.errors import InputError
 from likewise.image.decode import Decoded, check_size, decode_file, decode_pillow
 from likewise.image.picture import Picture
@@ -68,7 +68,7 @@ def _from_pillow(image: object, name: str, limit: int) -> Picture:
 
     if not isinstance(image, Image):
         raise InputError(
-            f"{name} is of type {type(image).__name__}; pass a path, a NumPy array or a Pillow image"
+            f"{name} is a {type(image).__name__}; pass a path, a NumPy array or a Pillow image"
         )
     filename = os.fsdecode(getattr(image, "filename", ""))
     name = filename or name
@@ -99,13 +99,13 @@ def _pixels(samples: Array, name: str) -> Pixels:
             f"{name} holds {samples.dtype}, whose white is unclear;"
             " convert it to uint8, uint16, or floats from 0 to 1"
         )
-    return np.require(samples, requirements="CWE")
+    return plain(samples)
 
 
 def _picture(decoded: Decoded, name: str, path: Path | None) -> Picture:
     samples, profile = _pixels(decoded.samples, name), decoded.profile
     notices = []
-    channels = 4 if decoded.cmyk else {2: 1, 4: 3}.get(samples.shape[2], samples.shape[2])
+    channels = 4 if decoded.cmyk else int(samples.shape[2]) - (samples.shape[2] in (2, 4))
     color = np.ascontiguousarray(samples[..., :channels])
     alpha = samples[..., channels : channels + 1].copy() if samples.shape[2] > channels else None
     if decoded.cmyk:
@@ -114,4 +114,14 @@ def _picture(decoded: Decoded, name: str, path: Path | None) -> Picture:
     if decoded.frames > 1:
         notices.append(f"{name} has {decoded.frames} frames or pages; the first is used")
     profile = fitting_profile(profile, color.shape[2])
-    return Picture(color, alpha, profile, decoded.dpi, decoded.metadata, name, path, tuple(notices))
+    return Picture(
+        color,
+        alpha,
+        profile,
+        decoded.dpi,
+        decoded.metadata,
+        decoded.lossy,
+        name,
+        path,
+        tuple(notices),
+    )

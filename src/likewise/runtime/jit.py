@@ -17,7 +17,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 from numba.core import compiler, config, serialize
@@ -27,6 +27,8 @@ from platformdirs import user_cache_path
 from likewise.runtime.job import announce_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Word: TypeAlias = Any
+"""An integer in a kernel, of whatever width and sign Numba infers."""
 
 BOUNDS_CHECKED = bool(config.BOUNDSCHECK)
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -58,7 +60,7 @@ def _sources_digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-class _KernelCache(NullCache):
+class _KernelCache(NullCache):  # type: ignore[misc]
     """One checksummed file a kernel. A missing, damaged or unwritable file only costs time."""
 
     def __init__(self, function: Callable[..., Any]) -> None:

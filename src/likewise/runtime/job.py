@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from queue import SimpleQueue
 from threading import Thread
@@ -36,6 +36,17 @@ class Progress:
 ProgressCallback = Callable[[Progress], object]
 
 _current: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+def share_of(
+    progress: ProgressCallback | None, start: float, end: float
+) -> ProgressCallback | None:
+    """A callback for a call that is only part of what `progress` follows."""
+    if progress is None:
+        return None
+    return lambda report: progress(
+        replace(report, fraction=start + report.fraction * (end - start))
+    )
 
 
 def announce_compiling() -> None:

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 from numba.extending import models, register_model
 
-from likewise.arrays import Bytes, Pixels
+from likewise.arrays import Bytes, Pixels, plain
 from likewise.runtime.jit import BOUNDS_CHECKED
 
 LANES = 8
@@ -26,13 +26,13 @@ _BYTES = types.Array(types.uint8, 1, "C")
 _SUMS = types.Array(types.float32, 1, "C")
 
 
-class _LanesType(types.Type):
+class _LanesType(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(name="Lanes")
 
 
 @register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _FLOATS)
 
@@ -42,7 +42,7 @@ _LANES = _LanesType()
 
 def as_bytes(pixels: Pixels) -> Bytes:
     """The flat, writable bytes of an array: the one form in which kernels take pixels."""
-    return np.require(pixels, requirements="CW").reshape(-1).view(np.uint8)
+    return plain(pixels).reshape(-1).view(np.uint8)
 
 
 def instruction(returns: Any, *takes: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -165,3 +165,17 @@ def read_lanes(context: Any, builder: Any, array: Any, at: Any) -> Any:
 @instruction(types.void, _SUMS, types.int64, _LANES)
 def write_lanes(context: Any, builder: Any, array: Any, at: Any, lanes: Any) -> None:
     builder.store(lanes, pointer(context, builder, array, at, I64(LANES), _FLOATS), align=4)
+
+
+@instruction(_LANES, _LANES, _LANES, _LANES)
+def add_product(_context: Any, builder: Any, total: Any, first: Any, second: Any) -> Any:
+    """`total + first * second`, lane by lane."""
+    return builder.fadd(total, builder.fmul(first, second))
+
+
+@instruction(types.float32, _LANES)
+def sum_lanes(_context: Any, builder: Any, lanes: Any) -> Any:
+    for half in 4, 2, 1:
+        order = ir.VectorType(I32, LANES)([(lane + half) % LANES for lane in range(LANES)])
+        lanes = builder.fadd(lanes, builder.shuffle_vector(lanes, lanes, order))
+    return builder.extract_element(lanes, I32(0))

@@ -1,17 +1,21 @@
 """Texture-by-numbers."""
 
 from dataclasses import replace
+from typing import Literal
 
 from likewise.arrays import Floats, Pixels, to_float
+from likewise.classic.analogy import LARGEST_EXAMPLE, analogy
 from likewise.engine.problem import Problem, Quality, Settings, Source, Target
 from likewise.engine.solve import solve
 from likewise.image.alpha import is_opaque, premultiplied
 from likewise.image.color import thinned
+from likewise.image.decode import check_size
 from likewise.image.picture import Picture
 from likewise.image.profiles import in_space
 from likewise.image.read import ImageLike
 from likewise.options import (
     LARGEST_SYNTHESIS,
+    check_choice,
     check_large_enough,
     check_same_size,
     engine_settings,
@@ -23,6 +27,7 @@ from likewise.runtime.job import Job, ProgressCallback
 from likewise.tasks.guides import guide_pair
 from likewise.tasks.labels import replace_missing
 
+Method = Literal["patches", "classic"]
 _LABEL_STRENGTH = 12.0  # the labels' variance, weighted, over the photo's
 
 
@@ -31,7 +36,8 @@ def paint(
     photo: ImageLike,
     new_labels: ImageLike,
     *,
-    coherence: float = Settings.coherence,
+    method: Method = "patches",
+    coherence: float | None = None,
     patch_size: int = Settings.patch_size,
     levels: int | None = None,
     quality: Quality = "normal",
@@ -43,10 +49,15 @@ def paint(
 
     A label is any colour. Maps may be soft-edged or graded: a gradient keeps distant things
     distant. A label that `labels` lacks is painted as the nearest one that it has, with a
-    notice. The options are those of `synthesize`.
+    notice.
+
+    `method` is "patches", the engine, or "classic", the 2001 algorithm. The other options are
+    those of `synthesize`.
     """
+    check_choice("method", method, Method)
+    classic = method == "classic"
     settings = engine_settings(
-        quality, seed, coherence=coherence, patch_size=patch_size, levels=levels
+        quality, seed, coherence=coherence, patch_size=patch_size, levels=levels, classic=classic
     )
     with new_job(workers, progress) as job:
         inputs = read_all(
@@ -60,10 +71,14 @@ def paint(
         style = premultiplied(example, not is_opaque(example))
         # Scaled, so that labels 1, 2 and 3 guide as firmly as red, green and blue.
         weight = _LABEL_STRENGTH * _variance(style) / _variance(source_guide)
-        problem = Problem(
-            (Source(style, (source_guide,)),), Target(wanted.shape, (target_guide,)), (weight,)
-        )
-        field = solve(problem, settings, job)
+        if classic:
+            check_size(example.name, example.shape[1], example.shape[0], LARGEST_EXAMPLE)
+            field = analogy(source_guide, style, target_guide, settings, job)
+        else:
+            target = Target(wanted.shape, (target_guide,))
+            field = solve(
+                Problem((Source(style, (source_guide,)),), target, (weight,)), settings, job
+            )
         made = gather_picture(field, [example], job)
         made = replace(made, dpi=example.dpi or wanted.dpi, metadata=wanted.metadata)
         return finish(made, inputs, job, field)

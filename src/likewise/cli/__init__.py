@@ -1,0 +1,65 @@
+"""The `likewise` command. It uses only the public API, which loads late, for a quick --help."""
+
+import os
+import signal
+import sys
+import threading
+from queue import SimpleQueue
+from typing import NoReturn
+
+import click
+
+import likewise
+from likewise.cli import console
+from likewise.cli.commands import commands
+
+_FAILED, _BAD_USAGE, _KILLED_BY = 1, 2, 128
+
+
+def main() -> NoReturn:
+    # Likewise spreads its own work, and a second pool of threads would only fight the first.
+    for library in "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS":
+        os.environ.setdefault(library, "1")
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, _stop)
+    # Python runs signal handlers only in the main thread, so that one stays out of long C calls.
+    status: SimpleQueue[int] = SimpleQueue()
+    worker = threading.Thread(target=lambda: status.put(run(sys.argv[1:])), daemon=True)
+    worker.start()
+    while worker.is_alive():
+        worker.join(0.1)
+    sys.exit(_FAILED if status.empty() else status.get())
+
+
+def _stop(number: int, _frame: object) -> NoReturn:
+    try:
+        likewise.abandon_writes()
+        console.close()
+        console.complain("stopped")
+    finally:
+        os._exit(_KILLED_BY + number)
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line and return its exit status."""
+    try:
+        return commands.main(arguments, "likewise", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return _BAD_USAGE
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "likewise"
+        console.complain(f"{' '.join(error.format_message().split())} See '{command} --help'.")
+        return _BAD_USAGE
+    except likewise.LikewiseError as error:
+        console.complain(str(error))
+        return _BAD_USAGE if isinstance(error, likewise.OptionError) else _FAILED
+    except MemoryError:
+        console.complain(
+            "there is not enough free memory; close other programs, or use smaller pictures"
+        )
+        return _FAILED
+    except SystemExit as exit:  # Click's way out of a closed pipe
+        return int(exit.code or 0)
+    finally:
+        console.close()

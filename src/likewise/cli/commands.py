@@ -1,0 +1,145 @@
+"""The commands: their arguments, their help, and the verb that each calls."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+import likewise
+from likewise.cli import console, options
+from likewise.cli.options import FILE, file_option
+from likewise.cli.running import Run, check_is_file
+
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="likewise", prog_name="likewise")
+def commands() -> None:
+    """Image processing by example: show a before and an after, and it does likewise."""
+
+
+@commands.command()
+@click.argument("files", nargs=-1, required=True, type=FILE, metavar="[BEFORE AFTER] IMAGE...")
+@file_option("--filter", "A filter that `learn` saved, in place of BEFORE and AFTER.")
+@options.filter_method
+@options.color_from
+@options.patches
+@options.batch
+def apply(files: tuple[Path, ...], filter: Path | None, method: Any, **given: Any) -> int:
+    """Do to each IMAGE what turned BEFORE into AFTER."""
+    if filter and method:
+        raise click.UsageError("A saved filter has its method; give --method to learn.")
+    if not filter and len(files) < 3:
+        raise click.UsageError(
+            "Give BEFORE, AFTER and at least one IMAGE, or --filter and an IMAGE."
+        )
+    examples, images = ((filter,), files) if filter else (files[:2], files[2:])
+    run = Run("likewise", images, examples, given)
+    if filter:
+        learned = likewise.Filter.load(filter)
+    else:
+        learned = likewise.learn(
+            *examples, method=method, workers=given["workers"], progress=run.reporter
+        )
+    run.reporter.tell(*learned.notices)
+    return run.each(learned.apply)
+
+
+@commands.command()
+@click.argument(
+    "pairs", nargs=-1, required=True, type=FILE, metavar="BEFORE AFTER [BEFORE AFTER]..."
+)
+@click.option(
+    "-o",
+    "--output",
+    type=FILE,
+    metavar="FILE",
+    help="A .likewise filter or a .cube LUT. [default: beside AFTER]",
+)
+@options.filter_method
+@options.workers
+@options.force
+@options.quiet
+def learn(
+    pairs: tuple[Path, ...], output: Path | None, force: bool, quiet: bool, **given: Any
+) -> None:
+    """Save what pairs show, as a filter or a LUT."""
+    if len(pairs) % 2:
+        raise click.UsageError("Give an AFTER for each BEFORE.")
+    for path in pairs:
+        check_is_file(path)
+    output = output or pairs[1].with_suffix(".likewise")
+    likewise.Filter.check_output(output, inputs=list(pairs), force=force)
+    reporter = console.Reporter(quiet)
+    learned = likewise.learn(*pairs, **given, progress=reporter)
+    learned.save(output, force=force)
+    reporter.tell(*learned.notices)
+    console.wrote(output)
+
+
+@commands.command()
+@options.images
+@file_option("--style", "A painting, a drawing or a plain texture.", required=True)
+@click.option("--strength", type=float, metavar="X", help="From 0, no change, to 2. [default: 1]")
+@click.option("--scale", type=float, metavar="X", help="The size of the strokes. [default: 1]")
+@options.color_from
+@options.coherence
+@options.batch
+def stylize(images: tuple[Path, ...], style: Path, **given: Any) -> int:
+    """Repaint each IMAGE with the marks of a painting."""
+    run = Run("stylized", images, [style], given)
+    return run.each(partial(likewise.stylize, style=likewise.read(style)))
+
+
+@commands.command()
+@click.argument("labels", type=FILE)
+@click.argument("photo", type=FILE)
+@click.argument("new_labels", type=FILE)
+@options.patch_method
+@options.patches
+@options.common
+def paint(labels: Path, photo: Path, new_labels: Path, **given: Any) -> int:
+    """Make a photo from a map of labels.
+
+    The result is to NEW_LABELS as PHOTO is to LABELS.
+    """
+    return Run("painted", [new_labels], [labels, photo], given).each(
+        partial(likewise.paint, labels, photo)
+    )
+
+
+@commands.command()
+@file_option("--style", "The picture to take patches from.", required=True)
+@click.option(
+    "--guide",
+    "guides",
+    type=(FILE, FILE, float),
+    metavar="SOURCE TARGET WEIGHT",
+    multiple=True,
+    required=True,
+    help="A map of the style, its counterpart for the result, and their weight. May repeat.",
+)
+@click.option(
+    "--uniformity",
+    type=float,
+    metavar="X",
+    help="Higher uses the style more evenly. [default: 500]",
+)
+@options.patches
+@options.common
+def synthesize(style: Path, guides: tuple[tuple[Path, Path, float], ...], **given: Any) -> int:
+    """Rebuild a style to follow weighted guides. The style has weight 1."""
+    run = Run(
+        "synthesized",
+        [guides[0][1]],
+        [style, *(path for guide in guides for path in guide[:2])],
+        given,
+    )
+    return run.each(lambda _, **settings: likewise.synthesize(style, guides, **settings))

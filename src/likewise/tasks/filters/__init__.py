@@ -1,0 +1,1 @@
+"""Filters learned from a before and an after: `apply`, `learn` and `stylize`."""

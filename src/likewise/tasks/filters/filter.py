@@ -1,0 +1,199 @@
+"""`learn` and `apply`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from likewise.engine.problem import Quality, Settings
+from likewise.errors import OptionError, OutputError
+from likewise.image.picture import Picture
+from likewise.image.read import LARGEST, ImageLike
+from likewise.options import LARGEST_SYNTHESIS, check_choice, engine_settings, new_job, read_all
+from likewise.output import check_destination, writing
+from likewise.result import Result, finish
+from likewise.runtime.job import ProgressCallback, share_of
+from likewise.tasks.filters.cube import cube_text
+from likewise.tasks.filters.look import ColorFrom, Look
+from likewise.tasks.filters.storage import load_look, save_look
+from likewise.tasks.filters.study import Method, study
+
+_SUFFIXES = ".likewise", ".cube"
+
+
+@dataclass(eq=False, repr=False)
+class Filter:
+    """A look that `learn` found, ready for any number of pictures."""
+
+    look: Look
+    inputs: Mapping[str, Picture] = field(default_factory=dict)
+    """The pairs that it was learned from, by role."""
+    notices: list[str] = field(default_factory=list)
+    """What the user should know, beginning with the summary."""
+
+    @property
+    def summary(self) -> str:
+        """One line: what was found, and how well that explains the pair."""
+        return self.look.summary
+
+    def apply(
+        self,
+        image: ImageLike,
+        *,
+        color_from: ColorFrom = "auto",
+        coherence: float | None = None,
+        patch_size: int = Settings.patch_size,
+        levels: int | None = None,
+        quality: Quality = "normal",
+        seed: int = 0,
+        workers: int | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> Result:
+        """Do likewise to `image`. The options are those of `likewise.apply`."""
+        settings = _settings(
+            self.look.texture == "classic", color_from, coherence, patch_size, levels, quality, seed
+        )
+        with new_job(workers, progress) as job:
+            given = read_all(
+                {"image": image}, job, LARGEST if self.look.texture == "none" else LARGEST_SYNTHESIS
+            )
+            picture, made_field = self.look.render(given["image"], color_from, settings, job)
+            result = finish(picture, given, job, made_field)
+        result.inputs = {**self.inputs, **given}
+        return result
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Write a `.likewise` file, or the colour part as a `.cube` LUT."""
+        path, inputs = Path(path), [p.path for p in self.inputs.values() if p.path]
+        self.check_output(path, inputs=inputs, force=force)
+        if path.suffix.lower() == ".cube":
+            text, notices = cube_text(self.look, path)
+            with writing(path, inputs, force) as partial:
+                partial.write_text(text, "ascii", newline="\n")
+            self.notices += notices
+        else:
+            save_look(self.look, path, inputs, force)
+            if self.look.examples:
+                self.notices.append(
+                    f"{path} holds the pair's own pixels, from which it takes its texture"
+                )
+        return path
+
+    @staticmethod
+    def check_output(
+        path: str | os.PathLike[str], *, inputs: list[Path], force: bool = False
+    ) -> None:
+        """Raise now whatever `save` would raise for the sake of the path."""
+        if Path(path).suffix.lower() not in _SUFFIXES:
+            raise OutputError(
+                f"{path} is not a name for a filter; end it in {' or '.join(_SUFFIXES)}"
+            )
+        check_destination(Path(path), inputs, force)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Open a `.likewise` file."""
+        return cls(load_look(Path(path)))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Look]]:
+        return type(self), (self.look,)  # a worker needs the look, not the pair
+
+    def __repr__(self) -> str:
+        return f"<likewise.Filter: {self.summary}>"
+
+
+def _settings(
+    classic: bool,
+    color_from: ColorFrom,
+    coherence: float | None,
+    patch_size: int,
+    levels: int | None,
+    quality: Quality,
+    seed: int,
+) -> Settings:
+    check_choice("color from", color_from, ColorFrom)
+    return engine_settings(
+        quality, seed, coherence=coherence, patch_size=patch_size, levels=levels, classic=classic
+    )
+
+
+def learn(
+    before: ImageLike,
+    after: ImageLike,
+    *more: ImageLike,
+    method: Method | None = None,
+    workers: int | None = None,
+    progress: ProgressCallback | None = None,
+) -> Filter:
+    """Learn what turns `before` into `after`. More pairs may follow, and show it more colours.
+
+    An after-image that was resized, cropped or shifted is aligned first. `method` is that of
+    `apply`.
+    """
+    if method is not None:
+        check_choice("method", method, Method)
+    if len(more) % 2:
+        raise OptionError(
+            f"{len(more) + 2} pictures do not make pairs; give an after for each before"
+        )
+    images = before, after, *more
+    roles = [
+        ("before", "after")[n % 2] + (f" {n // 2 + 1}" if more else "") for n in range(len(images))
+    ]
+    with new_job(workers, progress) as job:
+        inputs = read_all(dict(zip(roles, images, strict=True)), job, LARGEST_SYNTHESIS * 2)
+        pictures = list(inputs.values())
+        look = study(list(zip(pictures[::2], pictures[1::2], strict=True)), method, job)
+        job.report("learning", 1)
+    notices = [notice for picture in pictures for notice in picture.notices]
+    return Filter(look, inputs, [look.summary, *notices, *job.notices])
+
+
+def apply(
+    before: ImageLike,
+    after: ImageLike,
+    image: ImageLike,
+    *,
+    method: Method | None = None,
+    color_from: ColorFrom = "auto",
+    coherence: float | None = None,
+    patch_size: int = Settings.patch_size,
+    levels: int | None = None,
+    quality: Quality = "normal",
+    seed: int = 0,
+    workers: int | None = None,
+    progress: ProgressCallback | None = None,
+) -> Result:
+    """Do to `image` what was done to `before` to make `after`.
+
+    Args:
+        method: By default, and with "auto", fit what can be fitted and synthesise the rest.
+            "fit" and "patches" do only the one or the other, and "classic" is the 2001
+            algorithm. Naming any method also lets unrelated pictures pass as a pair.
+        color_from: Whose colours the synthesised part has: the "image"'s or the "example"'s.
+            "auto" is the image's, unless the example turns grey into colour.
+        coherence: Higher gives longer strokes and follows the image less closely. By default
+            1, or 2 for the classic method, where it is the paper's kappa.
+
+    The other options are those of `synthesize`, and touch only the synthesised part.
+    """
+    _settings(method == "classic", color_from, coherence, patch_size, levels, quality, seed)
+    with new_job(workers, None) as job:
+        *pair, picture = read_all(
+            {"before": before, "after": after, "image": image}, job, LARGEST
+        ).values()
+    learned = learn(*pair, method=method, workers=workers, progress=share_of(progress, 0, 0.5))
+    result = learned.apply(
+        picture,
+        color_from=color_from,
+        coherence=coherence,
+        patch_size=patch_size,
+        levels=levels,
+        quality=quality,
+        seed=seed,
+        workers=workers,
+        progress=share_of(progress, 0.5, 1),
+    )
+    result.notices = list(dict.fromkeys(learned.notices + result.notices))
+    return result

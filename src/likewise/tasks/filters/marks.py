@@ -1,0 +1,178 @@
+"""The synthesised part of a filter: brush marks, grain, or the whole after-image in patches."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from likewise.arrays import Floats, Pixels, shape_of, to_depth, to_float
+from likewise.classic.analogy import analogy, match_luminance
+from likewise.engine.field import Field
+from likewise.engine.problem import Problem, Settings, Source, Target
+from likewise.engine.solve import solve
+from likewise.fit.chain import Chain
+from likewise.fit.samples import Pair
+from likewise.image.color import luminance, thinned, with_channels
+from likewise.image.resample import blur
+from likewise.runtime.job import Job
+
+_GUIDE_WEIGHT = 1.5
+_STROKE_COHERENCE = 2  # strokes must stay whole, and the fit looks after the shapes
+_LEVELS = 3  # marks are small, and coarser levels would bring the example's shapes along
+_FINEST_KEPT = 2.0  # pixels: finer detail of the image gives way to the marks
+_BROADEST_MARK = 7.0  # pixels: anything broader in a painting is mostly its subject
+_SUBJECT_SHARE = np.float32(0.8)
+_FLOAT = np.dtype(np.float32)
+
+
+def _afters(examples: Sequence[Pair], in_color: bool) -> list[Pixels]:
+    channels = max(pair.after.shape[2] for pair in examples) if in_color else 1
+    return [with_channels(to_float(pair.after), channels) for pair in examples]
+
+
+def _remapped(
+    examples: Sequence[Pair], image: Floats
+) -> tuple[list[Floats], np.float32, np.float32]:
+    """The before-images' luminance with the image's mean and deviation; the gain; the offset."""
+    guides = [luminance(pair.before) for pair in examples]
+    pooled = (
+        np.concatenate([thinned(guide).reshape(-1, 1, 1) for guide in guides])
+        if len(guides) > 1
+        else guides[0]
+    )
+    gain, offset = match_luminance(pooled, image)
+    return [guide * gain + offset for guide in guides], gain, offset
+
+
+def _keeps_tones(pair: Pair) -> bool:
+    before, after = (luminance(thinned(pixels)).ravel() for pixels in (pair.before, pair.after))
+    return bool(np.cov(before, after)[0, 1] >= 0.5 * before.std() * after.std())
+
+
+def _solve(
+    examples: Sequence[Pair],
+    styles: Sequence[Pixels],
+    guides: Sequence[Floats],
+    image: Floats,
+    weight: float,
+    settings: Settings,
+    job: Job,
+) -> Field:
+    sources = tuple(
+        Source(style, (guide,), pair.valid)
+        for pair, style, guide in zip(examples, styles, guides, strict=True)
+    )
+    problem = Problem(sources, Target(shape_of(image), (image,)), (weight,))
+    return solve(problem, replace(settings, levels=settings.levels or _LEVELS), job)
+
+
+def with_luminance(
+    color: Pixels, lightness: Floats, dtype: np.dtype[np.generic], job: Job
+) -> Pixels:
+    """The hues of `color` at another luminance, muted only as far as they must be to fit."""
+    made = np.empty(color.shape, dtype)
+
+    def band(rows: slice) -> None:
+        wanted = lightness[rows].clip(0, 1)
+        chroma = to_float(color[rows]) - luminance(color[rows])
+        room = np.where(chroma > 0, 1 - wanted, wanted) / np.maximum(np.abs(chroma), 1e-6)
+        share = np.minimum.reduce(np.moveaxis(room, 2, 0)).clip(0, 1)[..., None]
+        made[rows] = to_depth(wanted + chroma * share, dtype)
+
+    job.bands(band, *shape_of(color))
+    return made
+
+
+def copy_patches(
+    examples: Sequence[Pair],
+    color: Pixels,
+    in_color: bool,
+    classic: bool,
+    settings: Settings,
+    job: Job,
+) -> tuple[Pixels, Field]:
+    """The analogy by synthesis alone, as the 2001 paper sets it up for artistic filters."""
+    image = luminance(color)
+    guides, gain, offset = _remapped(examples, image)
+    styles = [after * gain + offset for after in _afters(examples, in_color and not classic)]
+    if classic:
+        field = analogy(guides[0], styles[0], image, settings, job, examples[0].valid)
+    else:
+        field = _solve(examples, styles, guides, image, _GUIDE_WEIGHT, settings, job)
+    if in_color:
+        return field.gather(_afters(examples, True), job), field
+    if not _keeps_tones(examples[0]):  # an emboss is mid-grey, however light the picture is
+        styles = _afters(examples, False)
+    return with_luminance(color, field.gather(styles, job), color.dtype, job), field
+
+
+def _boldness(painted: Floats, beneath: Floats) -> float:
+    marks = painted - beneath
+    return float(np.abs(thinned(marks - blur(marks, 4))).mean())
+
+
+def paint_marks(
+    examples: Sequence[Pair],
+    chain: Chain,
+    color: Pixels,
+    in_color: bool,
+    strength: float,
+    settings: Settings,
+    job: Job,
+) -> tuple[Pixels, Field]:
+    """Strokes from the after-images, over the tones that `chain` gives the image."""
+    image = luminance(color)
+    guides, gain, _ = _remapped(examples, image)
+    styles = _afters(examples, in_color)
+    settings = replace(settings, coherence=settings.coherence * _STROKE_COHERENCE)
+    with job.part(0, 0.8):
+        field = _solve(
+            examples, styles, guides, image, _GUIDE_WEIGHT / float(gain) ** 2, settings, job
+        )
+    del guides, image
+    with job.part(0.8, 1):
+        toned = chain.apply(color, job, np.dtype(np.uint16))
+        under = [luminance(chain.apply(pair.before, job, np.dtype(np.uint16))) for pair in examples]
+    made, beneath = field.gather(styles, job), field.gather(under, job)
+    if not in_color:
+        # The search prefers quiet patches, so the marks are brought back up to the example's,
+        # and further if the image has more contrast.
+        wanted = np.mean([_boldness(*layers) for layers in zip(styles, under, strict=True)])
+        boost = (
+            np.clip(wanted / (_boldness(made, beneath) + 1e-6), 1, 1.5) * np.clip(gain, 1, 2) ** 0.4
+        )
+        made, beneath = made * np.float32(boost), beneath * np.float32(boost)
+    # No patch has quite the tone of the place it goes to. Make up the difference.
+    made += blur(luminance(toned) - beneath, _FINEST_KEPT)
+    if not in_color:
+        made += _SUBJECT_SHARE * blur(luminance(toned) - made, _BROADEST_MARK)
+    if strength != 1:
+        plain = to_float(toned) if in_color else luminance(toned)
+        made = plain + np.float32(strength) * (made - plain)
+    return made.clip(0, 1) if in_color else with_luminance(toned, made, color.dtype, job), field
+
+
+def add_grain(
+    examples: Sequence[Pair],
+    chain: Chain,
+    color: Pixels,
+    in_color: bool,
+    settings: Settings,
+    job: Job,
+) -> tuple[Pixels, Field]:
+    """The fitted picture plus what the fit left over, taken from places of the same tone."""
+    with job.part(0, 0.3):
+        fitted = chain.apply(color, job, _FLOAT)
+        unders = [chain.apply(pair.before, job, _FLOAT) for pair in examples]
+    afters = _afters(examples, in_color)
+    grains = [
+        after - with_channels(under, after.shape[2])
+        for after, under in zip(afters, unders, strict=True)
+    ]
+    guides = [blur(luminance(under), 3) for under in unders]
+    # Loosely guided, so that large pieces are copied whole: where patches blend, grain fades.
+    weight = float(np.mean([thinned(grain).var() for grain in grains])) / 0.1**2
+    with job.part(0.3, 1):
+        field = _solve(examples, grains, guides, blur(luminance(fitted), 3), weight, settings, job)
+    made: Floats = fitted + field.gather(grains, job)
+    return made.clip(0, 1, out=made), field

@@ -1,0 +1,169 @@
+"""Pairs as people make them: in two colour spaces, at two sizes, cropped, or not pairs at all."""
+
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from likewise.arrays import Array, Pixels, Shape, shape_of, to_depth, to_float
+from likewise.errors import InputError
+from likewise.fit.regression import moments, polynomial, ridge
+from likewise.fit.samples import Pair
+from likewise.image.alpha import is_opaque, visible_color
+from likewise.image.color import luminance, with_channels
+from likewise.image.picture import Picture
+from likewise.image.profiles import in_space
+from likewise.image.resample import resize, within
+from likewise.runtime.job import Job
+from likewise.tasks.filters.registration import Placement, certainty_as_it_stands, refine, search
+
+_SURE_IN_PLACE, _SURE_ANYWHERE = 8.5, 10.0  # a search has many more chances to be lucky
+_SMALLEST_JUDGED = 32
+_LIKENESS = 0.6
+_UNSEEN = 0.3  # pixels of displacement
+
+
+def make_pair(
+    before: Picture, after: Picture, profile: bytes | None, strict: bool, job: Job
+) -> tuple[Pair, bool]:
+    """The pair, aligned and in one colour space, and whether one of it had to be resampled.
+
+    With `strict`, two pictures that do not show one scene are an error.
+    """
+    first, second = (visible_color(in_space(picture, profile)) for picture in (before, after))
+    placement = _place(before, after, first, second, strict, job)
+    layers = [
+        [color] if p.alpha is None or is_opaque(p) else [color, p.alpha]
+        for p, color in ((before, first), (after, second))
+    ]
+    resampled = False
+    if placement:
+        boxes, shape = _overlap(placement, before.shape, after.shape)
+        resampled = any(_whole_pixels(box, shape) is None for box in boxes)
+        layers = [
+            [_cut(layer, box, shape, job) for layer in group]
+            for group, box in zip(layers, boxes, strict=True)
+        ]
+        job.notices.append(
+            f"{after.name} ({after.size}) was aligned to {before.name} ({before.size}):"
+            f" at {1 / placement.scale.mean():.1%} of its scale, from x={placement.shift[1]:.0f},"
+            f" y={placement.shift[0]:.0f}"
+        )
+    masks = [to_float(group[1])[..., 0] > 0.5 for group in layers if len(group) > 1]
+    valid = np.logical_and.reduce(masks) if masks else None
+    if valid is not None and not valid.any():
+        raise InputError(
+            f"{before.name} and {after.name} show nothing in common, being transparent;"
+            " use opaque pictures"
+        )
+    return Pair(layers[0][0], layers[1][0], valid), resampled
+
+
+def _place(
+    before: Picture, after: Picture, first: Pixels, second: Pixels, strict: bool, job: Job
+) -> Placement | None:
+    """Where the after-image lies, or None if it is to be taken as it stands."""
+    same_size = before.shape == after.shape
+    if same_size and (min(before.shape) < _SMALLEST_JUDGED or np.array_equal(first, second)):
+        return None
+    if min(*before.shape, *after.shape) >= _SMALLEST_JUDGED:
+        small = job.map(
+            lambda color: to_float(resize(color, within(shape_of(color), 150_000))), (first, second)
+        )
+        greys = luminance(small[0]), luminance(small[1])
+        in_place = same_size and (
+            certainty_as_it_stands(*greys) > _SURE_IN_PLACE or _is_recoloring(*small)
+        )
+        if in_place:
+            start = Placement(np.ones(2), np.zeros(2))
+            found = refine(first, second, start, np.inf)
+            if found.likeness < _LIKENESS:  # perhaps moved further than that could see
+                found = refine(first, second, start, 200_000)
+            found = _snapped(found, before.shape, after.shape)
+            return (
+                found
+                if found.likeness > _LIKENESS and _moved(found, start, after.shape) > 2 * _UNSEEN
+                else None
+            )
+        found = search(*greys, (before.shape, after.shape), job)
+        if found.certainty > _SURE_ANYWHERE:
+            return _snapped(refine(first, second, found, 150_000), before.shape, after.shape)
+    if not same_size:
+        raise InputError(
+            f"{before.name} is {before.size} but {after.name} is {after.size}, and they do not"
+            " line up;"
+            " export both from one picture, or use stylize for a style with no before-image"
+        )
+    if strict:
+        raise InputError(
+            f"{after.name} does not look like {before.name} after a change; use stylize for a style"
+            " with no before-image, or name a --method to go on"
+        )
+    return None
+
+
+def _is_recoloring(before: Array, after: Array) -> bool:
+    """Whether colour alone tells the after-image, as for a chart with no detail to go by."""
+    features = polynomial(with_channels(before, 3).reshape(-1, 3)[::7]).astype(float)
+    wanted = after.reshape(-1, after.shape[2])[::7]
+    misses = features @ ridge(*moments(features, wanted), 1e-6) - wanted
+    return bool(
+        misses.var(0).sum() <= 0.1 * wanted.var(0).sum() + 1e-5 or before.std((0, 1)).max() < 0.01
+    )
+
+
+def _moved(first: Placement, second: Placement, shape: Shape) -> float:
+    """The most that any corner differs, in pixels of the coarser picture."""
+    near = first.shift - second.shift
+    far = near + (first.scale - second.scale) * shape
+    return float(np.abs([near, far]).max() / max(1, first.scale.max()))
+
+
+def _snapped(found: Placement, before: Shape, after: Shape) -> Placement:
+    """A plain crop or a plain resize, where the placement is as good as one."""
+    middle = found.shift + (found.scale - 1) * after / 2
+    slack = (
+        _UNSEEN if found.likeness > _LIKENESS else 1.5 if found.agreement > 0.5 else max(after) / 70
+    )
+    for scale, shift in (np.divide(before, after), np.zeros(2)), (np.ones(2), np.rint(middle)):
+        plain = replace(found, scale=scale, shift=shift + 0.0)
+        if _moved(plain, found, after) < slack:
+            return plain
+    return found
+
+
+def _overlap(
+    placement: Placement, before: Shape, after: Shape
+) -> tuple[tuple[Array, Array], Shape]:
+    """Each picture's box around what both show, and its shape in the coarser one's pixels."""
+    scale, shift = placement.scale, placement.shift
+    box = np.array([np.maximum(shift, 0), np.minimum(shift + scale * after, before)])
+    coarser_is_after = scale.mean() >= 1
+    box = (box - shift) / scale if coarser_is_after else box
+    box = np.array([np.ceil(box[0] - 1e-6), np.floor(box[1] + 1e-6)])
+    height, width = (box[1] - box[0]).astype(int).tolist()
+    return ((box * scale + shift, box) if coarser_is_after else (box, (box - shift) / scale)), (
+        height,
+        width,
+    )
+
+
+def _whole_pixels(box: Array, shape: Shape) -> Array | None:
+    whole = np.rint(box).astype(int)
+    return (
+        whole if np.allclose(box, whole, 0, 1e-4) and tuple(whole[1] - whole[0]) == shape else None
+    )
+
+
+def _cut(pixels: Pixels, box: Array, shape: Shape, job: Job) -> Pixels:
+    if (whole := _whole_pixels(box, shape)) is not None:
+        return np.ascontiguousarray(pixels[whole[0, 0] : whole[1, 0], whole[0, 1] : whole[1, 1]])
+    (top, left), (bottom, right) = box.clip(0, shape_of(pixels)).tolist()
+
+    def resample(channel: int) -> Array:
+        plane = Image.fromarray(to_float(pixels[..., channel]))
+        return np.asarray(
+            plane.resize(shape[::-1], Image.Resampling.LANCZOS, (left, top, right, bottom))
+        )
+
+    return to_depth(np.stack(job.map(resample, range(pixels.shape[2])), 2), pixels.dtype)

@@ -1,0 +1,205 @@
+"""Where an after-image lies on its before-image, whatever was done to it.
+
+Brightness may be anything: a negative, an emboss, a drawing. So three kinds of evidence are
+tried: detail against detail, edges against edges, and edges against detail.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from likewise.arrays import Array, Floats, Pixels, Shape, shape_of
+from likewise.image.color import luminance
+from likewise.image.resample import blur, resize, scaled_shape, within
+from likewise.runtime.job import Job
+
+DETAIL, EDGES = 0, 1
+_EVIDENCE = (DETAIL, DETAIL), (EDGES, EDGES), (EDGES, DETAIL)
+_SEARCH_PIXELS = 200 * 150
+_ZOOMS = 0.98 ** np.arange(-5, 19)  # an after-image shows from 110% to 70% of the frame's width
+_BLOCK, _RANGE, _GRID = 64, 6, 7
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A position in the before-image is `scale * position in the after-image + shift`, y first."""
+
+    scale: Array
+    shift: Array
+    certainty: float = 0
+    """Standard deviations by which it beats placements at random."""
+    evidence: tuple[int, int] = _EVIDENCE[0]
+    likeness: float = 0
+    """How much the two look alike point for point, once placed: a correlation."""
+    agreement: float = 0
+    """The same by the best kind of evidence. Where it is low, so is the precision."""
+
+
+def _maps(grey: Floats, sigma: float) -> tuple[Floats, Floats]:
+    """Detail and edges, each with the same contrast everywhere."""
+    smooth = blur(grey, sigma)
+    slopes = [np.atleast_3d(cv2.Sobel(smooth, -1, *axis)) for axis in ((1, 0), (0, 1))]
+
+    def evened(plane: Floats) -> Floats:
+        band = plane - blur(plane, 3 * sigma)
+        power = blur(band * band, 6 * sigma)
+        even: Floats = (band / np.sqrt(power + 0.1 * power.mean() + 1e-8))[..., 0]
+        return even
+
+    return evened(smooth), evened(blur(np.sqrt(np.hypot(*slopes)), 0.7 * sigma))
+
+
+def _correlations(
+    first: tuple[Floats, Floats], second: tuple[Floats, Floats]
+) -> Iterator[tuple[tuple[int, int], Array]]:
+    """For each kind of evidence, its strength in standard deviations at every circular shift."""
+    size = [
+        cv2.getOptimalDFTSize(int(1.3 * max(pair)))
+        for pair in zip(first[0].shape, second[0].shape, strict=True)
+    ]
+    spectra = [[np.fft.rfft2(plane, size) for plane in maps] for maps in (first, second)]
+    for evidence in _EVIDENCE:
+        surface = np.fft.irfft2(spectra[0][evidence[0]] * spectra[1][evidence[1]].conj(), size)
+        yield evidence, np.abs(surface) / (1.4826 * np.median(np.abs(surface[::2, ::2])) + 1e-9)
+
+
+def _unframed(grey: Floats) -> Floats:
+    """With the rim painted over: frames are common to pictures that share nothing else."""
+    rim = 1 + min(shape_of(grey)) // 40
+    return np.pad(grey[rim:-rim, rim:-rim], ((rim, rim), (rim, rim), (0, 0)), "edge")
+
+
+def certainty_as_it_stands(before: Floats, after: Floats) -> float:
+    """How sure it is that two luminances of one shape show one scene, in place."""
+    strengths = []
+    for pixels in _SEARCH_PIXELS * 3, _SEARCH_PIXELS // 4:  # a wide blur shows only when small
+        shape = within(shape_of(before), pixels)
+        first, second = (_maps(resize(_unframed(grey), shape), 1) for grey in (before, after))
+        near = np.ix_([-1, 0, 1], [-1, 0, 1])
+        strengths += [surface[near].max() for _, surface in _correlations(first, second)]
+    return float(max(strengths))
+
+
+def search(before: Floats, after: Floats, shapes: tuple[Shape, Shape], job: Job) -> Placement:
+    """A rough placement, from small luminances of pictures that have these full shapes."""
+    full, other = np.array(shapes[0]), np.array(shapes[1])
+    before, after = _unframed(before), _unframed(after)
+    small = within(shape_of(before), _SEARCH_PIXELS)
+    first, reduction = _maps(resize(before, small), 1), full / small
+
+    def attempt(scale: Array) -> Placement:
+        shape = np.maximum(np.rint(other * scale / reduction), 1).astype(int)
+        second = _maps(resize(after, (shape[0], shape[1])), 1)
+        evidence, surface = max(_correlations(first, second), key=lambda entry: entry[1].max())
+        peak, size = (
+            np.array(np.unravel_index(surface.argmax(), surface.shape)),
+            np.array(surface.shape),
+        )
+        shift = (peak + size // 2) % size - size // 2
+        return Placement(
+            shape * reduction / other, shift * reduction, float(surface.max()), evidence
+        )
+
+    scales = [full / other, *(np.ones(2) * zoom * (full / other).min() for zoom in _ZOOMS)]
+    return max(job.map(attempt, scales), key=lambda placement: placement.certainty)
+
+
+def refine(before: Pixels, after: Pixels, placement: Placement, coarsest: float) -> Placement:
+    """Sharpen a placement by matching blocks, on ever larger copies from `coarsest` pixels up."""
+    full, other = np.array(shape_of(before)), np.array(shape_of(after))
+    finest = min(1.0, float(placement.scale.min()))  # a share of the after-image's own size
+    share = min(finest, (coarsest / other.prod()) ** 0.5)
+    while True:
+        first = resize(
+            before, scaled_shape(shape_of(before), min(1, share / placement.scale.min() * 1.02))
+        )
+        second = resize(after, scaled_shape(shape_of(after), share))
+        for _ in range(2):
+            placement = _match_blocks(
+                first, second, full / shape_of(first), other / shape_of(second), placement
+            )
+        if share == finest:
+            return placement
+        share = min(finest, 3.5 * share)
+
+
+def _match_blocks(
+    before: Pixels, after: Pixels, before_step: Array, after_step: Array, placement: Placement
+) -> Placement:
+    """One step. The pictures are reduced: each pixel is so many of the full-size one."""
+    shape = np.array(shape_of(after))
+    side = int(min(_BLOCK, shape.min() // 2))
+    scale, shift = placement.scale * after_step / before_step, placement.shift / before_step
+    rows = []
+    for corner in np.unique(
+        np.rint(np.indices((_GRID, _GRID)).reshape(2, -1).T * (shape - side) / (_GRID - 1)).astype(
+            int
+        ),
+        axis=0,
+    ):
+        block = luminance(after[corner[0] : corner[0] + side, corner[1] : corner[1] + side])
+        around = _read(before, scale, shift + scale * (corner - _RANGE), side + 2 * _RANGE)
+        first, second = (
+            _maps(around, 0.8)[placement.evidence[0]],
+            _maps(block, 0.8)[placement.evidence[1]],
+        )
+        surface = cv2.matchTemplate(first[2:-2, 2:-2], second[2:-2, 2:-2], cv2.TM_CCORR_NORMED)
+        surface = surface * np.sign(surface.flat[np.abs(surface).argmax()])
+        y, x = np.unravel_index(surface.argmax(), surface.shape)
+        if block.std() > 0.004 and 0 < y < 2 * _RANGE and 0 < x < 2 * _RANGE:
+            moved = (
+                y - _RANGE + _vertex(surface[y - 1 : y + 2, x]),
+                x - _RANGE + _vertex(surface[y, x - 1 : x + 2]),
+            )
+            # An emboss has a trough as deep as its peak, and a true likeness has none.
+            rows.append(
+                (*(corner + side / 2), *moved, surface.max(), -surface.min() < 0.65 * surface.max())
+            )
+    if len(rows) < 6:
+        return placement
+    table = np.array(rows)
+    centres, moves, peaks = table[:, :2], table[:, 2:4], table[:, 4]
+    lines = np.array([[0, 0], np.median(moves, 0)])
+    for _ in range(8):
+        misses = np.hypot(*(centres * lines[0] + lines[1] - moves).T)
+        weights = peaks / np.sqrt(1 + (misses / (2 * np.median(misses) + 0.05)) ** 4)
+        designs = [
+            np.stack([centres[:, axis], np.ones(len(table))], 1) * weights[:, None]
+            for axis in (0, 1)
+        ]
+        lines = np.stack(
+            [np.linalg.lstsq(designs[axis], moves[:, axis] * weights)[0] for axis in (0, 1)], 1
+        )
+    likeness = (
+        float(np.median(peaks * table[:, 5])) if placement.evidence == (DETAIL, DETAIL) else 0
+    )
+    return Placement(
+        placement.scale * (1 + lines[0]),
+        placement.shift + placement.scale * after_step * lines[1],
+        placement.certainty,
+        placement.evidence,
+        likeness,
+        float(np.median(peaks)),
+    )
+
+
+def _read(pixels: Pixels, scale: Array, origin: Array, side: int) -> Floats:
+    """The luminance of a square whose corner lies at `origin`, in steps of `scale`."""
+    start = origin + scale / 2 - 0.5
+    first = np.floor(start).astype(int) - 2
+    y, x = (
+        (first[n] + np.arange(int(side * scale[n]) + 6)).clip(0, pixels.shape[n] - 1)
+        for n in (0, 1)
+    )
+    matrix = np.array([[scale[1], 0, start[1] - first[1]], [0, scale[0], start[0] - first[0]]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return np.atleast_3d(
+        cv2.warpAffine(luminance(pixels[np.ix_(y, x)]), matrix, (side, side), flags=flags)
+    )
+
+
+def _vertex(values: Array) -> float:
+    """Where a parabola through three values peaks, from the middle one."""
+    return float((values[0] - values[2]) / (2 * (values[0] - 2 * values[1] + values[2]) - 1e-9))

@@ -1,0 +1,116 @@
+"""Deciding what a pair shows: a function, a function with grain, or a painting."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from likewise.arrays import Floats, shape_of, to_depth
+from likewise.classic.analogy import LARGEST_EXAMPLE
+from likewise.errors import OptionError
+from likewise.fit.chain import Chain
+from likewise.fit.chain_fit import fit_chain
+from likewise.fit.samples import CORE, Pair, Samples, draw_samples
+from likewise.image.color import LUMA, is_grey
+from likewise.image.decode import check_size
+from likewise.image.picture import Picture
+from likewise.image.profiles import fitting_profile
+from likewise.options import check_large_enough
+from likewise.runtime.job import Job
+from likewise.tasks.filters.look import Look, Texture
+from likewise.tasks.filters.pairs import make_pair
+from likewise.tasks.filters.tone import fit_tone
+
+Method = Literal["auto", "fit", "patches", "classic"]
+
+# In levels of 255.
+_ROUNDING = 0.4
+_LEAST_GRAIN, _LEAST_GRAIN_IF_LOSSY = 1.0, 2.0
+_MOST_MISSED = 6.0  # by the means of tiles, beyond what grain accounts for
+
+
+def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, job: Job) -> Look:
+    """Learn a look. With no `method`, pictures that are not pairs are refused."""
+    profile = fitting_profile(pictures[0][0].profile, 3) or fitting_profile(
+        pictures[0][1].profile, 3
+    )
+    job.report("aligning", 0)
+    made = [make_pair(before, after, profile, method is None, job) for before, after in pictures]
+    pairs = tuple(pair for pair, _ in made)
+    grey = all(is_grey(p.after) for p in pairs) and not all(is_grey(p.before) for p in pairs)
+    if method in ("patches", "classic"):
+        if method == "classic":
+            if len(pairs) > 1:
+                raise OptionError("the classic method takes one pair; leave out the others")
+            height, width = shape_of(pairs[0].before)
+            check_size(pictures[0][0].name, width, height, LARGEST_EXAMPLE)
+        summary = "copying patches of the after-image" + (
+            " by the 2001 algorithm" * (method == "classic")
+        )
+        return Look(Chain(grey=grey), method, pairs, profile, summary)
+    if all(map(_is_unchanged, pairs)):
+        return Look(summary="found no change between the before and the after")
+    for before, _ in pictures:
+        check_large_enough(before, 2 * CORE)
+
+    samples = draw_samples(pairs, (_ROUNDING / 255) ** 2)
+    if any(resampled for _, resampled in made):  # no two programs resize quite alike
+        detail = float((np.diff(samples.before @ LUMA, 2, axis=1) ** 2).mean())
+        samples = replace(samples, floor=samples.floor + 0.02 * detail)
+    fit = fit_chain(samples, job)
+    lossy = any(before.lossy for before, _ in pictures)
+    texture = "none" if method == "fit" else _texture(samples, fit.predicted, fit.chain, lossy)
+    chain, predicted = replace(fit.chain, grey=grey), fit.predicted
+    if texture == "marks":
+        chain = fit_tone(samples, grey)
+        predicted = chain.map_colors(samples.before.reshape(1, -1, 3)).reshape(predicted.shape)
+    return Look(
+        chain,
+        texture,
+        pairs if texture != "none" else (),
+        profile,
+        _summary(chain, texture, samples, predicted),
+    )
+
+
+def _is_unchanged(pair: Pair) -> bool:
+    shallow = min(pair.before.dtype, pair.after.dtype, key=lambda dtype: dtype.itemsize)
+    return all(
+        (to_depth(pair.before[rows], shallow) == to_depth(pair.after[rows], shallow)).all()
+        for rows in (slice(y, y + 64) for y in range(0, len(pair.before), 64))
+    )
+
+
+def _texture(samples: Samples, predicted: Floats, chain: Chain, lossy: bool) -> Texture:
+    """Judge what the fit leaves of the left-out tiles."""
+    fitted, after = (255 * (tiles[samples.held] @ LUMA) for tiles in (predicted, samples.after))
+    coarse = float(np.mean((after - fitted).mean((1, 2)) ** 2))
+    fine = (after - fitted).var((1, 2))
+    # JPEG errs most along edges and takes detail away. Texture adds it, in flat places too.
+    grain = float(np.median(fine[samples.flat]))
+    added = float(np.median((after.var((1, 2)) - fitted.var((1, 2)))[samples.flat]))
+    least = _LEAST_GRAIN_IF_LOSSY if lossy else _LEAST_GRAIN
+    textured = added > max(least**2, 0.4 * grain)
+    if coarse - 0.2 * grain > _MOST_MISSED**2 or fine.mean() > 30**2:
+        return "marks"
+    if not textured:
+        return "none"
+    # A steep sharpening under texture is only the fit's attempt to undo a smoothed before-image.
+    return "marks" if chain.spatial and chain.spatial.gain(4) > 1.5 and grain > 9**2 else "grain"
+
+
+def _summary(chain: Chain, texture: Texture, samples: Samples, predicted: Floats) -> str:
+    after = samples.after[samples.held]
+    missed = float(((predicted[samples.held] - after) ** 2).mean())
+    explained = max(0.0, 1 - missed / (float(after.var((0, 1, 2)).mean()) + 1e-9))
+    *parts, last = chain.describe() or ["no change"]
+    found = f"{', '.join(parts)} and {last}" if parts else last
+    rest = {
+        "grain": "; the rest is synthesised as grain",
+        "marks": "; the rest is synthesised as brush marks",
+    }
+    return (
+        f"found {found}, which explains {np.floor(explained * 1000) / 1000:.1%} of the after-image"
+        f" ({-10 * np.log10(missed + 1e-7):.0f} dB on left-out pixels){rest.get(texture, '')}"
+    )

@@ -1,0 +1,108 @@
+"""A painting's style with no before-image: smoothing the painting makes one."""
+
+import cv2
+import numpy as np
+
+from likewise.arrays import Floats, to_float
+from likewise.engine.problem import Quality, Settings
+from likewise.errors import InputError
+from likewise.fit.samples import Pair
+from likewise.image.alpha import is_opaque, visible_color
+from likewise.image.color import luminance
+from likewise.image.decode import check_size
+from likewise.image.picture import Picture
+from likewise.image.profiles import fitting_profile, in_space
+from likewise.image.read import ImageLike
+from likewise.image.resample import blur, resize, scaled_shape
+from likewise.options import (
+    LARGEST_SYNTHESIS,
+    check_choice,
+    check_number,
+    engine_settings,
+    new_job,
+    read_all,
+)
+from likewise.result import Result, finish
+from likewise.runtime.job import ProgressCallback
+from likewise.tasks.filters.look import ColorFrom, Look
+
+_STROKE = 2.5  # pixels: the breadth of what counts as a mark, at the painting's own size
+_SMOOTHING_PASSES = 3
+
+
+def stylize(
+    image: ImageLike,
+    *,
+    style: ImageLike,
+    strength: float = 1.0,
+    scale: float = 1.0,
+    color_from: ColorFrom = "auto",
+    coherence: float = Settings.coherence,
+    quality: Quality = "normal",
+    seed: int = 0,
+    workers: int | None = None,
+    progress: ProgressCallback | None = None,
+) -> Result:
+    """Repaint `image` with the marks of `style`, which may be a painting or a plain texture.
+
+    Args:
+        strength: 0 leaves the image as it is, 1 gives the style's own marks, and up to 2
+            exaggerates them.
+        scale: The size of the strokes, from 0.1 to 8 times their size in the style.
+        color_from: Keep the "image"'s colours, as "auto" does, or take the "example"'s.
+
+    The other options are those of `synthesize`.
+    """
+    settings = engine_settings(quality, seed, coherence=coherence)
+    check_choice("color from", color_from, ColorFrom)
+    strength, scale = check_number("strength", strength, 0, 2), check_number("scale", scale, 0.1, 8)
+    with new_job(workers, progress) as job:
+        inputs = read_all({"style": style, "image": image}, job, LARGEST_SYNTHESIS)
+        profile = fitting_profile(inputs["image"].profile, 3)
+        pair = _derive_pair(in_space(inputs["style"], profile), scale, settings.patch_size)
+        look = Look(texture="marks", examples=(pair,), profile=profile)
+        picture, field = look.render(
+            inputs["image"],
+            "example" if color_from == "example" else "image",
+            settings,
+            job,
+            strength,
+        )
+        return finish(picture, inputs, job, field)
+
+
+def _derive_pair(style: Picture, scale: float, patch_size: int) -> Pair:
+    shape = scaled_shape(style.shape, scale)
+    check_size(f"{style.name} at scale {scale:g}", shape[1], shape[0], LARGEST_SYNTHESIS)
+    if min(shape) < patch_size:
+        raise InputError(
+            f"{style.name} is {style.size}, too small at scale {scale:g};"
+            " use a larger style or scale"
+        )
+    color = visible_color(style)
+    after = resize(color, shape, cv2.INTER_LANCZOS4)
+    small = min(shape, style.shape)
+    before = resize(
+        _without_marks(luminance(resize(color, small)), _STROKE * min(scale, 1)),
+        shape,
+        cv2.INTER_CUBIC,
+    )
+    valid = (
+        None
+        if style.alpha is None or is_opaque(style)
+        else resize(to_float(style.alpha), shape)[..., 0] > 0.5
+    )
+    return Pair(before, after, valid)
+
+
+def _without_marks(grey: Floats, sigma: float) -> Floats:
+    """Small things blurred away, large edges restored: rolling guidance (Zhang et al. 2014)."""
+    smooth, tolerance = blur(grey, sigma), np.float32((0.35 * grey.std()) ** 2 + 1e-6)
+    for _ in range(_SMOOTHING_PASSES):  # each is a guided filter (He et al. 2010)
+        guide_mean, mean = blur(smooth, sigma), blur(grey, sigma)
+        variance = blur(smooth * smooth, sigma) - guide_mean**2
+        slope = ((blur(smooth * grey, sigma) - guide_mean * mean) / (variance + tolerance)).clip(
+            0, 2
+        )
+        smooth = blur(slope, sigma) * smooth + blur(mean - slope * guide_mean, sigma)
+    return smooth

@@ -1,0 +1,34 @@
+from typing import NamedTuple
+
+import pytest
+
+from likewise.cli import run
+from likewise.runtime.job import Job
+
+
+class Ran(NamedTuple):
+    status: int
+    written: list
+    said: list
+
+
+@pytest.fixture
+def job():
+    with Job(2) as running:
+        yield running
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Runs a command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words):
+        status = run([str(word) for word in words])
+        out, err = capfd.readouterr()
+        said = [
+            line for line in err.splitlines() if "compiling" not in line and "% " not in line[-18:]
+        ]
+        return Ran(status, out.splitlines(), said)
+
+    return call

@@ -1,0 +1,80 @@
+import io
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+PICTURES = Path(__file__).parents[1] / "examples" / "pictures"
+COMMAND = [sys.executable, "-c", "from likewise.cli import main; main()"]
+
+
+@cache
+def photo(name, reduce=1):
+    """An example picture, read-only so that no test or verb can change it."""
+    return np.asarray(Image.open(PICTURES / f"{name}.jpg").reduce(reduce))
+
+
+def noise(*shape, seed=0, dtype=np.uint8):
+    values = np.random.default_rng(seed).random(shape)
+    return (
+        values.astype(dtype)
+        if dtype == np.float32
+        else (values * np.iinfo(dtype).max).astype(dtype)
+    )
+
+
+def to_bytes(values):
+    return np.asarray(values).clip(0, 255).round().astype(np.uint8)
+
+
+def grey(pixels):
+    return to_bytes(pixels @ [0.299, 0.587, 0.114])
+
+
+def psnr(first, second, border=8):
+    gaps = (np.asarray(first, float) - np.asarray(second, float))[border:-border, border:-border]
+    return 10 * np.log10(255**2 / max((gaps**2).mean(), 1e-9))
+
+
+def detail(pixels):
+    return np.abs(np.diff(np.asarray(pixels, float), axis=1)).mean()
+
+
+def as_jpeg(pixels, quality=85):
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
+    return Image.open(file)
+
+
+def write(path, pixels, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, **options)
+    return path
+
+
+def program(name):
+    """A program that CI must have, and that others may lack."""
+    found = shutil.which(name)
+    if not found and not os.environ.get("CI"):
+        pytest.skip(f"{name} is not installed")
+    assert found
+    return found
+
+
+def python(script, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+    )
+    assert done.returncode == 0, done.stderr
+    assert not done.stderr
+    return done.stdout

@@ -1,0 +1,114 @@
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import photo, write
+from PIL import Image
+
+import likewise
+
+SMALL = photo("cat", 4)
+STYLE = "--style", "style.png"
+
+
+@pytest.fixture
+def archive(cli):
+    write(Path("style.png"), photo("gravel", 4))
+    write(Path("box/été/Grand-mère.TIF"), SMALL)
+    write(Path("box/a.png"), SMALL)
+    write(Path("box/a.bmp"), SMALL[::-1])
+    write(Path("box/scan"), SMALL, format="JPEG")
+    Path("box/Thumbs.db").write_bytes(b"\xd0\xcf\x11\xe0" + bytes(600))
+    Path("box/._a.png").write_bytes(bytes(40))
+    Path("box/loop").symlink_to(".")
+
+
+def listing(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*.*"))
+
+
+def test_a_folder_is_mirrored_and_a_bad_file_costs_only_itself(cli, archive):
+    Path("box/half.tif").write_bytes(Path("box/été/Grand-mère.TIF").read_bytes()[:9000])
+    ran = cli("stylize", "box", *STYLE, "-o", "out")
+    assert ran.status == 1
+    assert listing("out") == ["a-bmp.png", "a.png", "scan.png", "été/Grand-mère.TIF"]
+    assert "half.tif is damaged" in ran.said[0]
+    assert ran.said[1] == "likewise: 4 written, 1 failed, 2 skipped as not images"
+
+
+def test_existing_outputs_stop_the_run_unless_resumed_or_forced(cli, archive):
+    write(Path("box/out/scan.jpg"), SMALL[:9, :9])
+    words = "stylize", "box", *STYLE, "-o", "box/out", "--format", "jpg"
+    assert "--resume" in cli(*words).said[0]
+    assert listing("box/out") == ["scan.jpg"]
+    assert len(cli(*words, "--resume").written) == 3
+    assert Image.open("box/out/scan.jpg").size == (9, 9)
+    assert cli(*words, "--resume")[:2] == (0, [])
+    assert len(cli(*words, "--force").written) == 4
+    assert Image.open("box/out/scan.jpg").size == (113, 75)
+
+
+def test_inputs_are_never_replaced_and_never_collide(cli, archive):
+    assert "one of the inputs" in cli("stylize", "box", *STYLE, "-o", "box", "--force").said[0]
+    write(Path("other/A.png"), SMALL)
+    assert cli("stylize", "box/a.png", "other/A.png", *STYLE, "-o", "out").written == [
+        "out/a.png",
+        "out/A-2.png",
+    ]
+    assert cli("stylize", "other", *STYLE).written == ["other-stylized/A.png"]
+
+
+@pytest.mark.parametrize(
+    "pool",
+    [ThreadPoolExecutor, lambda n: ProcessPoolExecutor(n, multiprocessing.get_context("spawn"))],
+)
+def test_any_executor_gives_the_same_pixels(archive, pool):
+    learned = likewise.learn(SMALL, 255 - SMALL)
+    with pool(2) as executor:
+        outcomes = list(likewise.Batch("box", "out").run(learned.apply, executor=executor))
+    assert [outcome.error for outcome in outcomes] == [None] * 4
+    assert all(np.array_equal(Image.open(o.output), learned.apply(o.input)) for o in outcomes)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_cluster_gives_the_same_pixels_though_a_worker_is_killed(cli, archive):
+    distributed = (
+        pytest.importorskip("distributed")
+        if not os.environ.get("CI")
+        else __import__("distributed")
+    )
+    for number in range(16):
+        write(Path(f"many/{number}.png"), np.roll(photo("cat"), 9 * number, 1))
+    assert cli("stylize", "many", *STYLE, "-o", "here").status == 0
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with distributed.LocalCluster(**options, silence_logs=60) as cluster:
+        written_at_kill = []
+
+        def kill_a_worker():
+            deadline = time.monotonic() + 200
+            while len(list(Path("there").glob("*.png"))) < 2 and time.monotonic() < deadline:
+                time.sleep(0.01)
+            os.kill(next(iter(cluster.workers.values())).pid, signal.SIGKILL)
+            written_at_kill.append(len(list(Path("there").glob("*.png"))))
+
+        killer = threading.Thread(target=kill_a_worker)
+        killer.start()
+        ran = cli(
+            "stylize", "many", *STYLE, "-o", "there", "--scheduler", cluster.scheduler_address
+        )
+        killer.join()
+    assert (ran.status, len(ran.written)) == (0, 16)
+    assert written_at_kill[0] < 16
+    for number in range(16):
+        assert np.array_equal(Image.open(f"here/{number}.png"), Image.open(f"there/{number}.png"))

@@ -1,0 +1,245 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+import pyvips
+from helpers import noise, photo, psnr, to_bytes, write
+from PIL import Image, ImageCms, ImageOps
+
+import likewise
+from likewise import InputError, OutputError
+
+SMALL = photo("cat", 4)
+UNCHANGED = likewise.learn(SMALL, SMALL)
+
+
+def built_in_profile(name):
+    return (
+        pyvips.Image.black(1, 1, bands=3)
+        .copy(interpretation="srgb")
+        .icc_transform(name)
+        .get("icc-profile-data")
+    )
+
+
+P3 = built_in_profile("p3")
+
+
+def converted(pixels, source, destination):
+    profiles = [
+        ImageCms.ImageCmsProfile(io.BytesIO(p or built_in_profile("srgb")))
+        for p in (source, destination)
+    ]
+    return np.asarray(
+        ImageCms.profileToProfile(Image.fromarray(pixels), *profiles, renderingIntent=1)
+    )
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize(
+    ("suffix", "dtype"),
+    [
+        (".png", np.uint8),
+        (".png", np.uint16),
+        (".tif", np.uint8),
+        (".tif", np.uint16),
+        (".TIFF", np.float32),
+    ],
+)
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (13, 7)])
+def test_lossless_round_trip(tmp_path, shape, channels, suffix, dtype):
+    pixels = noise(*shape, channels, dtype=dtype)
+    result = UNCHANGED.apply(pixels)
+    back = likewise.read(result.save(tmp_path / f"é [1]{suffix}")).stacked()
+    assert back.dtype == dtype
+    assert np.array_equal(back, pixels)
+    assert result.notices == []
+
+
+def test_webp_is_lossless_even_under_clear_pixels(tmp_path):
+    pixels = noise(20, 20, 4)
+    pixels[:5, :, 3] = 0
+    assert np.array_equal(Image.open(UNCHANGED.apply(pixels).save(tmp_path / "a.webp")), pixels)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP"])
+def test_files_are_read_by_content(tmp_path, format):
+    path = write(tmp_path / "picture.dat", SMALL, format=format)
+    assert psnr(likewise.read(path).color, Image.open(path).convert("RGB")) > 45
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_orientation_is_applied_and_not_passed_on(tmp_path, orientation, suffix):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    path = (
+        write(tmp_path / f"in{suffix}", SMALL, exif=exif, quality=98)
+        if suffix == ".jpg"
+        else write(tmp_path / f"in{suffix}", SMALL, exif=exif)
+    )
+    upright = ImageOps.exif_transpose(Image.open(write(tmp_path / "plain.png", SMALL, exif=exif)))
+    saved = Image.open(UNCHANGED.apply(path).save(tmp_path / f"out{suffix}"))
+    assert saved.getexif().get(0x0112, 1) == 1
+    assert psnr(saved, upright) > 35
+    assert psnr(UNCHANGED.apply(Image.open(path)), upright) > 35
+
+
+def described(path, artist, **options):
+    exif = Image.Exif()
+    exif[0x013B], exif[0x010E] = artist, "At the seaside"
+    return write(path, SMALL, exif=exif, **options)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".avif"])
+@pytest.mark.parametrize("source", [".jpg", ".png", ".tif"])
+def test_profile_dpi_and_description_are_kept(tmp_path, source, suffix):
+    path = described(tmp_path / f"in{source}", "Studio", icc_profile=P3, dpi=(600, 600))
+    out = UNCHANGED.apply(path).save(tmp_path / f"out{suffix}")
+    back = likewise.read(out)
+    assert back.profile == P3
+    assert back.dpi == pytest.approx((600, 600), abs=0.1)
+    assert psnr(back.color, Image.open(path)) > 38
+    assert b"Studio" in out.read_bytes()
+    assert b"At the seaside" in out.read_bytes()
+
+
+def test_no_examples_metadata_reaches_the_result(tmp_path):
+    example, image = (
+        described(tmp_path / "example.jpg", "Private"),
+        described(tmp_path / "image.jpg", "Mine"),
+    )
+    results = [
+        likewise.apply(example, example, image, method="patches"),
+        likewise.stylize(image, style=example),
+        likewise.paint(example, example, image),
+        likewise.synthesize(example, [(example, image, 1)]),
+    ]
+    for result in results:
+        assert b"Private" not in result.save(tmp_path / "out.jpg", force=True).read_bytes()
+
+
+@pytest.fixture(scope="module")
+def darken():
+    return likewise.learn(photo("astronaut"), to_bytes(photo("astronaut") * [0.8, 0.8, 0.7]))
+
+
+def test_another_profile_gives_the_same_colors(tmp_path, darken):
+    wide = write(tmp_path / "p3.png", converted(SMALL, None, P3), icc_profile=P3)
+    result = darken.apply(wide)
+    assert result.picture.profile == P3
+    assert psnr(converted(result.pixels, P3, None), darken.apply(SMALL)) > 44
+
+
+def test_a_pair_in_two_profiles_shows_no_change(tmp_path):
+    after = write(tmp_path / "p3.png", converted(photo("astronaut"), None, P3), icc_profile=P3)
+    assert psnr(likewise.apply(photo("astronaut"), after, SMALL), SMALL) > 46
+
+
+def test_wide_gamut_is_not_clipped(tmp_path, darken):
+    green = write(tmp_path / "green.png", np.full((9, 9, 3), (0, 255, 0), np.uint8), icc_profile=P3)
+    assert darken.apply(green).pixels[4, 4, 0] < 20  # sRGB's greenest has about 90 here
+
+
+def test_hidden_color_has_no_effect():
+    pixels = np.dstack([SMALL, np.full(SMALL.shape[:2], 255, np.uint8)])
+    pixels[20:50, 30:70, 3] = 0
+    other = pixels.copy()
+    other[20:50, 30:70, :3] = 255, 0, 255
+    shown = pixels[..., 3] > 0
+    for verb in (
+        lambda p: likewise.stylize(p, style=photo("gravel", 4)).pixels[shown],
+        lambda p: likewise.stylize(SMALL, style=p, color_from="example").pixels,
+        lambda p: likewise.paint(SMALL, p, SMALL[::-1]).pixels,
+    ):
+        assert np.array_equal(verb(pixels), verb(other))
+
+
+def test_what_a_format_cannot_hold_is_said(tmp_path):
+    result = UNCHANGED.apply(np.zeros((8, 8, 4), np.uint16))
+    assert np.asarray(Image.open(result.save(tmp_path / "a.jpg"))).min() == 255
+    assert ["transparency" in result.notices[0], "16-bit" in result.notices[1]] == [True, True]
+
+
+def test_cmyk_and_animations_get_a_notice(tmp_path):
+    Image.new("CMYK", (9, 9), (0, 255, 255, 0)).save(tmp_path / "inks.jpg")
+    red = UNCHANGED.apply(tmp_path / "inks.jpg")
+    assert "CMYK" in red.notices[0]
+    assert red.pixels[4, 4, 0] > 200 > 60 > red.pixels[4, 4, 1]
+    write(tmp_path / "film.gif", SMALL, save_all=True, append_images=[Image.fromarray(255 - SMALL)])
+    assert "2 frames" in UNCHANGED.apply(tmp_path / "film.gif").notices[0]
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".gif", ".bmp"])
+@pytest.mark.parametrize("share", [0, 0.01, 0.6, 0.97])
+def test_a_file_cut_short_is_an_error_that_names_it(tmp_path, suffix, share):
+    path = write(tmp_path / f"half{suffix}", photo("cat"))
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(InputError, match=f"half{suffix}") as caught:
+        likewise.read(path)
+    assert "\n" not in str(caught.value)
+
+
+def test_a_jpeg_with_a_hole_is_an_error(tmp_path):
+    whole = write(tmp_path / "a.jpg", photo("cat")).read_bytes()
+    (tmp_path / "a.jpg").write_bytes(whole[:5000] + whole[9000:])
+    with pytest.raises(InputError, match="damaged"):
+        likewise.read(tmp_path / "a.jpg")
+
+
+def test_a_huge_picture_is_refused_from_its_header(tmp_path):
+    whole = write(tmp_path / "a.png", SMALL).read_bytes()
+    header = b"IHDR" + struct.pack(">II", 90_000, 90_000) + whole[24:29]
+    (tmp_path / "a.png").write_bytes(
+        whole[:12] + header + struct.pack(">I", zlib.crc32(header)) + whole[33:]
+    )
+    with pytest.raises(InputError, match="90000x90000, over"):
+        likewise.read(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize(
+    ("image", "words"),
+    [
+        (np.full((4, 4), np.nan), "NaN"),
+        (np.full((4, 4), 1e300), "infinite"),
+        (np.zeros((4, 4), int), "int64"),
+        (np.zeros((0, 4)), "shape"),
+        (np.zeros((3, 40, 40)), "40 channels"),
+        ([[1, 2]], "list"),
+    ],
+)
+def test_arrays_that_are_not_pictures(image, words):
+    with pytest.raises(InputError, match=words):
+        likewise.read(image)
+
+
+def test_saving_replaces_nothing_unasked_and_never_an_input(tmp_path):
+    source = write(tmp_path / "in.png", SMALL)
+    (tmp_path / "link.png").symlink_to(source)
+    result = UNCHANGED.apply(source)
+    result.save(tmp_path / "out.png")
+    with pytest.raises(OutputError, match="exists"):
+        result.save(tmp_path / "out.png")
+    for name in "in.png", "link.png":
+        with pytest.raises(OutputError, match="one of the inputs"):
+            result.save(tmp_path / name, force=True)
+
+
+def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path, monkeypatch):
+    def fill_the_disk(picture, format, path):
+        path.write_bytes(b"half")
+        raise OSError(28, "No space left on device")
+
+    old = write(tmp_path / "out.png", SMALL).read_bytes()
+    monkeypatch.setattr("likewise.image.write.encode", fill_the_disk)
+    with pytest.raises(OutputError, match=r"out\.png.*No space"):
+        UNCHANGED.apply(255 - SMALL).save(tmp_path / "out.png", force=True)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
+
+
+def test_a_result_shows_itself_and_is_an_image():
+    result = UNCHANGED.apply(SMALL)
+    assert np.array_equal(Image.open(io.BytesIO(result._repr_png_())), SMALL)
+    assert np.array_equal(UNCHANGED.apply(result), SMALL)

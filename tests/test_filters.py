@@ -1,0 +1,232 @@
+import subprocess
+
+import cv2
+import numpy as np
+import pytest
+from helpers import as_jpeg, detail, grey, noise, photo, program, psnr, to_bytes, write
+from PIL import Image, ImageFilter, ImageOps
+
+import likewise
+
+BEFORE, IMAGE = photo("astronaut"), photo("coffee")
+
+
+def pillow(operation):
+    return lambda pixels: np.asarray(operation(Image.fromarray(pixels)).convert("RGB"))
+
+
+def filtered(kernel):
+    return pillow(lambda image: image.filter(kernel))
+
+
+def grade(pixels):
+    mixed = (pixels / 255 @ [[1.1, 0, -0.1], [-0.05, 1, 0.1], [-0.05, 0, 0.85]]).clip(0, 1)
+    return to_bytes(255 * mixed * mixed * (3 - 2 * mixed))
+
+
+def vignette(pixels):
+    y, x = np.ogrid[-1 : 1 : len(pixels) * 1j, -1 : 1 : pixels.shape[1] * 1j]
+    return to_bytes(pixels * (1 - 0.25 * (x * x + y * y))[..., None])
+
+
+sharpen, emboss = filtered(ImageFilter.UnsharpMask(2, 100, 0)), filtered(ImageFilter.EMBOSS)
+
+
+@pytest.mark.parametrize(
+    ("function", "least", "words"),
+    [
+        (grade, 48, "found a colour change,"),
+        (pillow(lambda image: ImageOps.posterize(image, 3)), 55, "colour change"),
+        (filtered(ImageFilter.GaussianBlur(5)), 46, "found a blur,"),
+        (emboss, 50, "edge filter"),
+        (filtered(ImageFilter.MedianFilter(3)), 50, "edge-aware"),
+        (vignette, 48, "found a vignette,"),
+        (lambda pixels: vignette(sharpen(grade(pixels))), 38, "vignette"),
+    ],
+)
+def test_known_filters(function, least, words):
+    result = likewise.apply(BEFORE, function(BEFORE), IMAGE)
+    assert psnr(result, function(IMAGE)) > least
+    assert words in result.notices[0]
+    assert result.field is None
+
+
+def test_jpeg_noise_is_neither_learned_nor_taken_for_texture():
+    result = likewise.apply(as_jpeg(BEFORE), as_jpeg(grade(BEFORE), 75), IMAGE)
+    assert psnr(result, grade(IMAGE)) > 38
+    assert result.field is None
+
+
+def test_a_caption_on_the_after_image_spoils_nothing():
+    after = grade(BEFORE)
+    after[470:490, 380:480] = 255
+    assert psnr(likewise.apply(BEFORE, after, IMAGE), grade(IMAGE)) > 45
+
+
+def test_grain_is_synthesised_over_the_fit():
+    after = to_bytes(grade(BEFORE) + np.random.default_rng(0).normal(0, 6, (512, 512, 1)))
+    result = likewise.apply(BEFORE, after, IMAGE)
+    grain = (result.pixels - grade(IMAGE).astype(float))[..., 1]
+    assert "grain" in result.notices[0]
+    assert 4.5 < grain.std() < 7
+    assert np.abs(cv2.GaussianBlur(grain, (0, 0), 6)).mean() < 1
+
+
+def test_a_sixteen_bit_ramp_stays_smooth():
+    learned = likewise.learn(BEFORE, to_bytes(255 * (BEFORE / 255) ** 0.8))
+    ramp = np.linspace(5000, 60000, 4000).astype(np.uint16)[None]
+    steps = np.diff(learned.apply(ramp).pixels[0].astype(int))
+    assert 8 < steps.min() <= steps.max() < 24
+
+
+def test_several_pairs_show_more_than_one():
+    dark, light = BEFORE // 3, 255 - BEFORE // 3
+    curve = to_bytes(127.5 - 127.5 * np.cos(np.linspace(0, np.pi, 256)))
+    alone = likewise.learn(dark, curve[dark]).apply(IMAGE)
+    both = likewise.learn(dark, curve[dark], light, curve[light]).apply(IMAGE)
+    assert psnr(both, curve[IMAGE]) > max(38, psnr(alone, curve[IMAGE]) + 6)
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        lambda image: image.resize((307, 307), Image.LANCZOS),
+        lambda image: image.crop((9, 4, 500, 490)),
+        lambda image: image.crop((20, 30, 500, 490)).resize((720, 690), Image.BICUBIC),
+        lambda image: Image.fromarray(np.roll(image, (2, -3), (0, 1))),
+    ],
+)
+def test_an_exported_after_image_is_aligned(export):
+    result = likewise.apply(BEFORE, export(Image.fromarray(grade(BEFORE))), IMAGE)
+    assert "was aligned" in result.notices[1]
+    assert psnr(result, grade(IMAGE)) > 38
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        emboss,
+        lambda p: 255 - p,
+        filtered(ImageFilter.FIND_EDGES),
+        lambda p: 255 - cv2.Canny(p, 90, 200),
+    ],
+)
+def test_pairs_that_look_unalike_are_taken_as_they_stand(function):
+    assert len(likewise.learn(BEFORE, function(BEFORE), method="patches").notices) == 1
+    assert len(likewise.learn(BEFORE[::2, ::2], function(BEFORE[::2, ::2].copy())).notices) == 1
+
+
+def test_unrelated_pictures_are_refused_unless_a_method_is_named():
+    with pytest.raises(likewise.InputError, match="stylize"):
+        likewise.learn(BEFORE[:400], IMAGE[:, :512])
+    assert likewise.learn(BEFORE[:400], IMAGE[:, :512], method="patches").summary
+    with pytest.raises(likewise.InputError, match=r"before is 512x512 but the after is 600x400"):
+        likewise.learn(BEFORE, IMAGE)
+
+
+@pytest.fixture(scope="module")
+def oil():
+    return likewise.learn(photo("coffee"), photo("coffee-oil"))
+
+
+def chroma(pixels):
+    return np.asarray(pixels, float) - grey(np.asarray(pixels))[..., None]
+
+
+def test_a_painting_gives_marks_and_keeps_shapes_and_colors(oil):
+    flat = np.full((120, 160, 3), (60, 110, 170), np.uint8)
+    flat[:, 80:] = 190, 200, 120
+    made = oil.apply(flat).pixels
+    assert detail(made[:, :70]) > 1
+    for half in np.s_[:, :70], np.s_[:, 90:]:
+        assert made[half].mean((0, 1)) == pytest.approx(flat[half][0, 0], abs=14)
+    assert chroma(oil.apply(flat, color_from="example"))[..., 0].min() > -5
+
+
+def test_coherence_lengthens_the_strokes(oil):
+    def continuing(coherence):
+        where = oil.apply(photo("cat"), coherence=coherence).field.coordinates()
+        return (np.diff(where, axis=1) == (0, 0, 1)).all(2).mean()
+
+    assert continuing(0) + 0.03 < continuing(1) < continuing(10)
+
+
+@pytest.mark.parametrize("method", [None, "patches", "classic"])
+def test_the_before_image_becomes_the_after_image(method):
+    before, after = photo("coffee", 2), photo("coffee-oil", 2)
+    assert np.array_equal(
+        likewise.apply(before, after, before, method=method, color_from="example"), after
+    )
+
+
+@pytest.mark.parametrize("method", [None, "patches", "classic"])
+def test_a_grey_after_image_gives_grey(method):
+    made = likewise.apply(
+        photo("coffee", 3), grey(photo("coffee-oil", 3)), photo("cat", 3), method=method
+    )
+    assert not np.ptp(made.pixels, axis=2).any()
+
+
+def test_a_grey_before_image_gives_the_examples_colors():
+    after = photo("coffee-oil", 3)
+    made = likewise.apply(grey(photo("coffee", 3)), after, grey(photo("cat", 3)), method="patches")
+    assert chroma(made).mean((0, 1)) == pytest.approx(chroma(after).mean((0, 1)), abs=15)
+
+
+def test_saved_filters_give_the_same_pixels(oil, tmp_path):
+    chain = likewise.learn(BEFORE, vignette(sharpen(BEFORE)))
+    for number, learned in enumerate([oil, chain]):
+        loaded = likewise.Filter.load(learned.save(tmp_path / f"{number}.likewise"))
+        assert np.array_equal(loaded.apply(photo("cat")), learned.apply(photo("cat")))
+        assert loaded.summary == learned.summary
+    chain.save(tmp_path / "chain.cube")
+    assert "cannot hold sharpening or a vignette" in chain.notices[-1]
+
+
+def test_ffmpeg_reads_the_lut(tmp_path):
+    likewise.learn(BEFORE, grade(BEFORE)).save(tmp_path / "look.cube")
+    write(tmp_path / "in.png", IMAGE)
+    command = [
+        program("ffmpeg"),
+        "-v",
+        "error",
+        "-i",
+        "in.png",
+        "-vf",
+        "lut3d=look.cube",
+        "out.png",
+    ]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert psnr(Image.open(tmp_path / "out.png"), grade(IMAGE)) > 44
+
+
+def test_stylize_strength_and_scale():
+    flat = np.full((100, 100), 128, np.uint8)
+
+    def styled(**options):
+        return likewise.stylize(flat, style=photo("gravel", 2), **options).pixels.astype(float)
+
+    assert np.array_equal(styled(strength=0), flat)
+    assert styled(strength=0.5).std() == pytest.approx(styled().std() / 2, rel=0.05)
+    assert detail(styled(scale=3)) / styled(scale=3).std() < 0.6 * detail(styled()) / styled().std()
+
+
+def test_texture_transfer_keeps_the_picture_in_the_textures_colors():
+    image = photo("astronaut", 2)
+    made = likewise.stylize(image, style=photo("brick", 2), color_from="example").pixels
+    shapes = [cv2.GaussianBlur(grey(pixels), (0, 0), 4).ravel() for pixels in (image, made)]
+    assert np.corrcoef(shapes)[0, 1] > 0.95
+    assert chroma(made)[..., 0].min() >= 0
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("seed", range(12))
+def test_any_size_depth_and_channels_come_back_alike(oil, seed):
+    rng = np.random.default_rng(seed)
+    shape = (*rng.integers(5, 70, 2), *[(), (2,), (3,), (4,)][seed % 4])
+    image = noise(*shape, seed=seed, dtype=[np.uint8, np.uint16, np.float32][seed % 3])
+    made = oil.apply(image, patch_size=3 + seed % 2 * 2, seed=seed).pixels
+    assert (made.shape[:2], made.dtype) == (image.shape[:2], image.dtype)
+    assert np.isfinite(made).all()
+    if seed % 2:
+        assert np.array_equal(made[..., -1], image[..., -1])

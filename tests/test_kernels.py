@@ -1,0 +1,147 @@
+"""Each kernel against a slow and obvious version."""
+
+import numpy as np
+import pytest
+from helpers import noise
+
+from likewise.classic import kdtree
+from likewise.engine.distance import patch_distance
+from likewise.engine.index import build_tree, describe, feature_count, find_leaf, sample_corners
+from likewise.engine.lattice import Lattice
+from likewise.engine.matches import ROW
+from likewise.engine.plane import Plane, halve
+from likewise.engine.problem import Problem, Settings, Source, Target
+from likewise.engine.pyramid import build_pyramid, whole_patches
+from likewise.engine.vote import vote
+from likewise.fit.color_map import GRID, ColorMap
+
+pytestmark = pytest.mark.kernels
+
+
+def plane_of(pixels):
+    plane = Plane.blank(pixels.shape[:2], pixels.shape[2])
+    plane.pixels[...] = pixels
+    return plane
+
+
+@pytest.fixture(scope="module")
+def probes():
+    import numba
+
+    @numba.njit
+    def distance(source, at, stride, target, target_at, target_stride, rows, row_bytes):
+        return patch_distance(source, at, stride, target, target_at, target_stride, rows, row_bytes)
+
+    @numba.njit
+    def leaf(tree, flat, at, stride, channels, features):
+        describe(flat, at, stride, channels, 5, features, 0)
+        return find_leaf(tree, features)
+
+    return distance, leaf
+
+
+@pytest.mark.parametrize("size", [3, 5, 9, 31])
+@pytest.mark.parametrize("channels", [1, 2, 3, 7, 16, 40])
+def test_distance(probes, size, channels):
+    source, target = plane_of(noise(40, 37, channels)), plane_of(noise(33, 35, channels, seed=1))
+    if size == 31:  # the largest sums there can be
+        source.pixels[...], target.pixels[...] = 255, 0
+    y, x = 40 - size, 37 - size
+    gaps = source.pixels[y:, x:].astype(int) - target.pixels[1 : 1 + size, 2 : 2 + size]
+    found = probes[0](
+        source.flat,
+        y * source.stride + x * channels,
+        source.stride,
+        target.flat,
+        target.stride + 2 * channels,
+        target.stride,
+        size,
+        size * channels,
+    )
+    assert found == (gaps**2).sum()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+@pytest.mark.parametrize(
+    ("size", "step", "channels"), [(5, 2, 3), (5, 1, 1), (3, 2, 11), (7, 2, 4)]
+)
+@pytest.mark.parametrize("wrap", [(False, False), (True, True), (False, True)])
+def test_vote(job, dtype, size, step, channels, wrap):
+    source, shape = noise(15, 14, channels, dtype=dtype), (13, 18)
+    lattice = Lattice.over(shape, size, step, wrap)
+    rng = np.random.default_rng(1)
+    tops, lefts = (rng.integers(0, length - size + 1, lattice.shape) for length in (15, 14))
+    window = np.outer(lattice.rows.window, lattice.rows.window)[..., None]
+    sums, weights = np.zeros((*shape, channels)), np.zeros((*shape, 1))
+    for i, j in np.ndindex(lattice.shape):
+        rows = (lattice.rows.corners[i] + np.arange(size)) % shape[0]
+        place = np.ix_(rows, (lattice.columns.corners[j] + np.arange(size)) % shape[1])
+        sums[place] += window * source[tops[i, j] :, lefts[i, j] :][:size, :size]
+        weights[place] += window
+    made = np.empty((*shape, channels), dtype)
+    vote(lattice, (tops * ROW + lefts).astype(np.uint32), source, made, channels, None, job)
+    assert np.abs(made - sums / weights).max() < (1e-5 if dtype == np.float32 else 0.52)
+
+
+def test_halving(job):
+    pixels = noise(11, 9, 10)
+    padded = np.pad(pixels, ((0, 1), (0, 1), (0, 0)), "edge")
+    means = padded.reshape(6, 2, 5, 2, 10).mean((1, 3))
+    assert np.array_equal(halve(plane_of(pixels), job).pixels, np.floor(means + 0.5))
+
+
+def test_packed_distance_is_the_weighted_distance(job):
+    style, guide = noise(20, 20, 3), noise(20, 20, 2, dtype=np.uint16, seed=1)
+    problem = Problem((Source(style, (guide,)),), Target((20, 20), (guide,)), (3.0,))
+    pyramid = build_pyramid(problem, Settings(), job)
+    packed = pyramid.levels[0].source.pixels.astype(float)
+    expected = (np.diff(style.astype(float), axis=0) ** 2).sum() / 3
+    expected += (np.diff(guide / 257, axis=0) ** 2).sum() * 3 / 2
+    assert (np.diff(packed, axis=0) ** 2).sum() / pyramid.unit == pytest.approx(expected, rel=0.003)
+
+
+def test_whole_patches():
+    mask = noise(12, 14) > 12
+    expected = np.zeros_like(mask)
+    for y, x in np.ndindex(10, 12):
+        expected[y, x] = mask[y : y + 3, x : x + 3].all()
+    assert np.array_equal(whole_patches(mask, 3), expected)
+
+
+@pytest.mark.parametrize("channels", [2, 10])
+def test_every_patch_falls_in_its_own_small_leaf(job, probes, channels):
+    problem = Problem((Source(noise(30, 30, channels)),), Target((30, 30)))
+    level = build_pyramid(problem, Settings(), job).levels[0]
+    tree = build_tree(level, 5, sample_corners(level, 5, 10_000, np.random.default_rng(0)))
+    features, plane = np.empty(feature_count(channels), np.float32), level.source
+    for y, x in np.ndindex(26, 26):
+        low, high = probes[1](
+            tree, plane.flat, y * plane.stride + x * channels, plane.stride, channels, features
+        )
+        assert y * ROW + x in tree.members[low:high]
+        assert high - low < 40
+
+
+@pytest.mark.parametrize("dimensions", [1, 9, 20])
+def test_exact_search(job, dimensions):
+    points = (noise(3000, dimensions) // 16).astype(np.float32)  # coarse, so that some repeat
+    queries = (noise(300, dimensions, seed=1) // 12).astype(np.float32)
+    distances = ((queries[:, None] - points) ** 2).sum(2)
+    found = kdtree.nearest_points(kdtree.build(points), queries, job)
+    assert np.array_equal(distances[np.arange(300), found], distances.min(1))
+
+
+def test_color_map():
+    inner, outer = noise(3, 3, 9, dtype=np.float32) / 3, noise(3, 256, dtype=np.float32)
+    correction = noise(GRID, GRID, GRID, 3, dtype=np.float32)
+    colors = noise(50, 3, dtype=np.float32, seed=2)
+    knots = np.linspace(0, 1, GRID)
+    for color, mapped in zip(
+        colors, ColorMap(inner, outer, correction)(colors, clip=False), strict=True
+    ):
+        weights = [(1 - np.abs(knots - value) * (GRID - 1)).clip(0) for value in color]
+        expected = np.einsum("r,g,b,rgbc->c", *weights, correction)
+        for c in range(3):
+            mixed = sum(np.interp(color[k], np.linspace(0, 1, 9), inner[c, k]) for k in range(3))
+            expected[c] += np.interp(mixed, np.linspace(0, 1, 256), outer[c])
+        assert mapped == pytest.approx(expected, abs=1e-4)
