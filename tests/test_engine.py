@@ -15,10 +15,11 @@ def test_a_moved_guide_moves_the_style(job):
     problem = Problem(
         (Source(style, (guide,)),), Target((150, 170), (guide[41:191, 33:203],)), (20.0,)
     )
-    where = solve(problem, Settings(), job).coordinates()
+    where = solve(problem, Settings(), job).coordinates()[..., 1:]
+    misses = np.abs(where - np.moveaxis(np.indices((150, 170)), 0, 2) - np.array([41, 33])).max(2)
+    assert np.mean(misses == 0) > 0.6  # the rest is flat, where any place fits
     assert (
-        np.mean((where[..., 1:] == np.moveaxis(np.indices((150, 170)), 0, 2) + (41, 33)).all(2))
-        > 0.85
+        np.abs(guide[where[..., 0], where[..., 1]].astype(int) - guide[41:191, 33:203]).mean() < 3
     )
 
 

@@ -218,7 +218,7 @@ def _known_features(fine: Floats, coarser: list[Floats], size: int, rows: slice)
         pixels = pixels.take(np.arange(y[0] - margin, y[-1] + margin + 1), 0, mode="clip")
         pixels = pixels.take(np.arange(-margin, pixels.shape[1] + margin), 1, mode="clip")
         weighted: Floats = _windows(pixels, side) * _gaussian(side)[:, None]
-        return weighted[y - y[0]][:, x].reshape(len(y), len(x), -1)
+        return np.reshape(weighted[y - y[0]][:, x], (len(y), len(x), -1))
 
     y, x = np.arange(rows.start, rows.stop), np.arange(fine.shape[1])
     parts = [around(pixels, size // 2 | 1, y // 2, x // 2) for pixels in coarser]

@@ -45,6 +45,9 @@ def apply(files: tuple[Path, ...], filter: Path | None, method: Any, **given: An
     if filter:
         learned = likewise.Filter.load(filter)
     else:
+        likewise.Filter.check_options(
+            method, **{k: v for k, v in run.options.items() if k != "workers"}
+        )
         learned = likewise.learn(
             *examples, method=method, workers=given["workers"], progress=run.reporter
         )

@@ -114,10 +114,11 @@ def _outer_curve(mixed: Array, data: _Data, knots: int) -> tuple[Array, Array, f
     if knots == OUTER_KNOTS:
         return fit_curve(mixed, y, prior, knots, 1e-4), prior, 0
     weights, noise = prior * unclipped(y), 1e-5
-    for _ in range(2):
+    for _ in range(3):
         curve = fit_curve(mixed, y, weights, knots, noise * _STIFFNESS + 1e-4)
         predicted = evaluate(curve.astype(np.float32), mixed)
-        weights = prior * trust(predicted, y)
+        # The root is forgiving: a rare colour must not be dropped for a first miss.
+        weights = prior * np.sqrt(trust(predicted, y))
         noise = float((weights * (predicted - y) ** 2).sum() / (weights.sum() + 1e-9))
     return curve, weights, noise
 

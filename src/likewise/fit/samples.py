@@ -47,6 +47,8 @@ class Samples:
     origins: tuple[Origin, ...]
     floor: float
     """The squared error below which one model is as good as another."""
+    lossy: bool = False
+    """Whether the finest detail is partly a codec's noise."""
 
     @cached_property
     def before(self) -> Floats:
@@ -60,6 +62,8 @@ class Samples:
     def calm(self) -> Floats:
         """A weight for each tile as evidence on colour. Filters and JPEG disturb the busy ones."""
         weights = 1 / (self._around.var((1, 2)).mean(1) + np.float32(_BUSY**2))
+        level = self.after.mean((1, 2, 3))
+        weights *= np.where((level < 0.03) | (level > 0.97), np.float32(0.1), 1)  # calm, but mute
         calm: Floats = weights / weights.mean()
         return calm
 
@@ -81,6 +85,8 @@ class Samples:
         `for_color` looks mostly at calm tiles.
         """
         error = predicted.clip(0, 1) - target[self.held].clip(0, 1)
+        if self.lossy:  # or a filter that only imitates the codec would seem worth having
+            error = error.reshape(-1, CORE // 2, 2, CORE // 2, 2, 3).mean((2, 4))
         coarse, fine = (error.mean((1, 2)) ** 2).mean(1), (error @ LUMA).var((1, 2))
         if for_color:
             coarse, fine = coarse * self.calm[self.held], fine * np.minimum(self.calm[self.held], 1)

@@ -16,13 +16,13 @@ OVAL, ROUND, DOWN, ACROSS = range(4)
 
 
 def _position(layout: int, shape: Shape, y: Array, x: Array) -> Array:
-    """From 0 to 1: outward from the centre, or along one side."""
+    """From 0 to 1: the squared distance from the centre, or along one side."""
     down, across = ((at.astype(np.float32) + 0.5) / n for at, n in zip((y, x), shape, strict=True))
     if layout in (DOWN, ACROSS):
         return np.broadcast_arrays(down, across)[layout == ACROSS]
     height, width = (1, 1) if layout == OVAL else shape
     squares = ((2 * down - 1) * height) ** 2 + ((2 * across - 1) * width) ** 2
-    distance: Array = np.sqrt(squares / np.float32(height**2 + width**2))
+    distance: Array = squares / np.float32(height**2 + width**2)
     return distance
 
 
@@ -73,14 +73,17 @@ def fit_shading(samples: Samples, unshaded: Floats, current: Shading | None) -> 
             part.reshape(-1, part.shape[-1])[train]
             for part in current.at_samples(samples, unshaded)
         )
-    weights = (trust(gain * z + lift, y) * samples.calm[train // CORE**2, None]).ravel()
+    weights = (trust(gain * z + lift, y) * samples.calm[train // CORE**2, None] ** 0.5).ravel()
     # Colour and place go together, as sky does with the top. The colour map will be fitted
     # again, so let it take its part of the error here.
     terms = gain * polynomial(samples.before.reshape(-1, 3)[train])
     recolor = np.einsum("cd,nk->ncdk", np.eye(3), terms).reshape(y.size, -1)
     change = (y - z).ravel()
     factors = np.stack([z, np.ones_like(z), z * (1 - z)], 2).reshape(-1, 3, 1)
-    stiffness = np.kron(np.diag([1, 10, 0.3]), bending(_KNOTS, 3) + 0.1 * bending(_KNOTS))
+    # The less is explained so far, the more it is held to a smooth and plain gain.
+    noise = np.average(((gain * z + lift - y) ** 2).ravel(), weights=weights + 1e-9)
+    stiffness = np.kron(np.diag([1, 10, 1]), bending(_KNOTS)) * (0.1 + 2e5 * noise)
+    stiffness += np.kron(np.diag([0, 10, 1]), bending(_KNOTS, 1)) * (0.01 + 5e4 * noise)
     own = slice(3 * _KNOTS)
 
     def attempt(layout: int) -> tuple[float, Shading]:

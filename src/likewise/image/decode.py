@@ -13,6 +13,7 @@ import pyvips
 
 from likewise.arrays import Array, to_depth
 from likewise.errors import InputError
+from likewise.image import exif
 from likewise.image.vips import VipsImage, from_vips, reason, uses_vips
 
 if TYPE_CHECKING:
@@ -112,15 +113,22 @@ def _decode_with_vips(path: Path, limit: int) -> Decoded:
             raise
         samples = _samples(image)
     orientation = image.get("orientation") if "orientation" in fields else 1
-    dpi = round(image.xres * _MM_PER_INCH, 4), round(image.yres * _MM_PER_INCH, 4)
-    if 5 <= orientation <= 8:
+    metadata = {name: image.get(name) for name in _BLOCKS if name in fields}
+    if loader.startswith("tiff") and (block := exif.read_from_tiff(path)):
+        metadata["exif-data"] = block
+    dpi: tuple[float, float] | None = None
+    if image.xres not in (0, 1):  # libvips' words for none
+        dpi = round(image.xres * _MM_PER_INCH, 4), round(image.yres * _MM_PER_INCH, 4)
+    elif "exif-data" in metadata:
+        dpi = exif.resolution(metadata["exif-data"])
+    if dpi and 5 <= orientation <= 8:
         dpi = dpi[::-1]
     return Decoded(
         _upright(samples, orientation),
         cmyk=image.interpretation == "cmyk",
         profile=image.get("icc-profile-data") if "icc-profile-data" in fields else None,
-        dpi=None if image.xres in (0, 1) else dpi,  # libvips' words for none
-        metadata={name: image.get(name) for name in _BLOCKS if name in fields},
+        dpi=dpi,
+        metadata=metadata,
         frames=image.get("n-pages") if "n-pages" in fields else 1,
         lossy=loader.startswith(("jpeg", "webp", "heif", "gif")),
     )

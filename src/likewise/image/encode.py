@@ -1,6 +1,5 @@
 """From a picture to the bytes of a file format."""
 
-import io
 import os
 import re
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ import pyvips
 
 from likewise.arrays import to_depth, to_float
 from likewise.errors import OutputError
+from likewise.image import exif
 from likewise.image.picture import Picture
 from likewise.image.profiles import in_space
 from likewise.image.vips import VipsImage, reason, set_block, to_vips, uses_vips
@@ -118,6 +118,8 @@ def encode(picture: Picture, format: Format, path: Path | None) -> bytes:
         getattr(image, f"{format.saver}_target")(target, **options)
     except pyvips.Error as error:
         raise OutputError(reason(error) or "the encoder failed") from error
+    if path and format is _TIFF and not options["bigtiff"] and "exif-data" in picture.metadata:
+        exif.add_to_tiff(path, picture.metadata["exif-data"])
     return b"" if path else bytes(target.get("blob"))
 
 
@@ -128,11 +130,7 @@ def _attach_metadata(image: VipsImage, picture: Picture) -> None:
         )
     if "exif-data" in picture.metadata:
         # libvips keeps only the EXIF tags that also stand as fields, and makes those on loading.
-        from PIL import Image
-
-        carrier = io.BytesIO()
-        Image.new("L", (1, 1)).save(carrier, "PNG", exif=picture.metadata["exif-data"])
-        parsed = pyvips.Image.new_from_buffer(carrier.getvalue(), "")
+        parsed = pyvips.Image.new_from_buffer(exif.carrier(picture.metadata["exif-data"]), "")
         for name in parsed.get_fields():
             if name.startswith("exif-ifd") and not name.startswith(
                 "exif-ifd1"

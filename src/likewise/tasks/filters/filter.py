@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from likewise.engine.problem import Quality, Settings
 from likewise.errors import OptionError, OutputError
@@ -51,8 +51,14 @@ class Filter:
         progress: ProgressCallback | None = None,
     ) -> Result:
         """Do likewise to `image`. The options are those of `likewise.apply`."""
-        settings = _settings(
-            self.look.texture == "classic", color_from, coherence, patch_size, levels, quality, seed
+        settings = self.check_options(
+            self.look.texture,
+            color_from=color_from,
+            coherence=coherence,
+            patch_size=patch_size,
+            levels=levels,
+            quality=quality,
+            seed=seed,
         )
         with new_job(workers, progress) as job:
             given = read_all(
@@ -81,6 +87,19 @@ class Filter:
         return path
 
     @staticmethod
+    def check_options(
+        method: str | None,
+        *,
+        color_from: ColorFrom = "auto",
+        quality: Quality = "normal",
+        seed: int = 0,
+        **patches: Any,
+    ) -> Settings:
+        """Raise, before any learning, whatever `apply` would raise for the sake of its options."""
+        check_choice("color from", color_from, ColorFrom)
+        return engine_settings(quality, seed, classic=method == "classic", **patches)
+
+    @staticmethod
     def check_output(
         path: str | os.PathLike[str], *, inputs: list[Path], force: bool = False
     ) -> None:
@@ -101,21 +120,6 @@ class Filter:
 
     def __repr__(self) -> str:
         return f"<likewise.Filter: {self.summary}>"
-
-
-def _settings(
-    classic: bool,
-    color_from: ColorFrom,
-    coherence: float | None,
-    patch_size: int,
-    levels: int | None,
-    quality: Quality,
-    seed: int,
-) -> Settings:
-    check_choice("color from", color_from, ColorFrom)
-    return engine_settings(
-        quality, seed, coherence=coherence, patch_size=patch_size, levels=levels, classic=classic
-    )
 
 
 def learn(
@@ -178,22 +182,20 @@ def apply(
 
     The other options are those of `synthesize`, and touch only the synthesised part.
     """
-    _settings(method == "classic", color_from, coherence, patch_size, levels, quality, seed)
+    options: dict[str, Any] = {
+        "color_from": color_from,
+        "coherence": coherence,
+        "patch_size": patch_size,
+        "levels": levels,
+        "quality": quality,
+        "seed": seed,
+    }
+    Filter.check_options(method, **options)
     with new_job(workers, None) as job:
         *pair, picture = read_all(
             {"before": before, "after": after, "image": image}, job, LARGEST
         ).values()
     learned = learn(*pair, method=method, workers=workers, progress=share_of(progress, 0, 0.5))
-    result = learned.apply(
-        picture,
-        color_from=color_from,
-        coherence=coherence,
-        patch_size=patch_size,
-        levels=levels,
-        quality=quality,
-        seed=seed,
-        workers=workers,
-        progress=share_of(progress, 0.5, 1),
-    )
+    result = learned.apply(picture, **options, workers=workers, progress=share_of(progress, 0.5, 1))
     result.notices = list(dict.fromkeys(learned.notices + result.notices))
     return result

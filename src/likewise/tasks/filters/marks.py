@@ -174,5 +174,8 @@ def add_grain(
     weight = float(np.mean([thinned(grain).var() for grain in grains])) / 0.1**2
     with job.part(0.3, 1):
         field = _solve(examples, grains, guides, blur(luminance(fitted), 3), weight, settings, job)
-    made: Floats = fitted + field.gather(grains, job)
+    grain = field.gather(grains, job)
+    wanted = np.mean([np.abs(thinned(example)).mean() for example in grains])
+    grain *= np.float32(np.clip(wanted / (np.abs(thinned(grain)).mean() + 1e-9), 1, 1.4))
+    made: Floats = fitted + grain
     return made.clip(0, 1, out=made), field

@@ -27,7 +27,7 @@ Method = Literal["auto", "fit", "patches", "classic"]
 # In levels of 255.
 _ROUNDING = 0.4
 _LEAST_GRAIN, _LEAST_GRAIN_IF_LOSSY = 1.0, 2.0
-_MOST_MISSED = 6.0  # by the means of tiles, beyond what grain accounts for
+_MOST_MISSED = 4.5  # by the means of tiles, beyond what grain accounts for
 
 
 def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, job: Job) -> Look:
@@ -55,6 +55,7 @@ def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, jo
         check_large_enough(before, 2 * CORE)
 
     samples = draw_samples(pairs, (_ROUNDING / 255) ** 2)
+    samples = replace(samples, lossy=any(picture.lossy for pair in pictures for picture in pair))
     if any(resampled for _, resampled in made):  # no two programs resize quite alike
         detail = float((np.diff(samples.before @ LUMA, 2, axis=1) ** 2).mean())
         samples = replace(samples, floor=samples.floor + 0.02 * detail)
@@ -85,19 +86,24 @@ def _is_unchanged(pair: Pair) -> bool:
 def _texture(samples: Samples, predicted: Floats, chain: Chain, lossy: bool) -> Texture:
     """Judge what the fit leaves of the left-out tiles."""
     fitted, after = (255 * (tiles[samples.held] @ LUMA) for tiles in (predicted, samples.after))
-    coarse = float(np.mean((after - fitted).mean((1, 2)) ** 2))
+    coarse = _without_worst((after - fitted).mean((1, 2)) ** 2)
     fine = (after - fitted).var((1, 2))
     # JPEG errs most along edges and takes detail away. Texture adds it, in flat places too.
     grain = float(np.median(fine[samples.flat]))
     added = float(np.median((after.var((1, 2)) - fitted.var((1, 2)))[samples.flat]))
     least = _LEAST_GRAIN_IF_LOSSY if lossy else _LEAST_GRAIN
     textured = added > max(least**2, 0.4 * grain)
-    if coarse - 0.2 * grain > _MOST_MISSED**2 or fine.mean() > 30**2:
+    if coarse - 0.2 * grain > _MOST_MISSED**2 or _without_worst(fine) > 25**2:
         return "marks"
     if not textured:
         return "none"
     # A steep sharpening under texture is only the fit's attempt to undo a smoothed before-image.
     return "marks" if chain.spatial and chain.spatial.gain(4) > 1.5 and grain > 9**2 else "grain"
+
+
+def _without_worst(squares: Floats) -> float:
+    """The mean, leaving out what a caption or a few retouched spots would account for."""
+    return float(np.sort(squares)[: int(0.95 * len(squares))].mean())
 
 
 def _summary(chain: Chain, texture: Texture, samples: Samples, predicted: Floats) -> str:
