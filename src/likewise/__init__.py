@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from likewise.result import Result as Result
     from likewise.result import sheet as sheet
     from likewise.runtime.job import Progress as Progress
+    from likewise.tasks.colorize.colorizer import Colorizer as Colorizer
+    from likewise.tasks.colorize.colorizer import colorize as colorize
+    from likewise.tasks.colorize.palette import Palette as Palette
+    from likewise.tasks.colorize.palette import palette as palette
     from likewise.tasks.filters.filter import Filter as Filter
     from likewise.tasks.filters.filter import apply as apply
     from likewise.tasks.filters.filter import learn as learn
@@ -41,6 +45,8 @@ _MODULES = {
     "output": ["abandon_writes"],
     "result": ["Result", "sheet"],
     "runtime.job": ["Progress"],
+    "tasks.colorize.colorizer": ["Colorizer", "colorize"],
+    "tasks.colorize.palette": ["Palette", "palette"],
     "tasks.filters.filter": ["Filter", "apply", "learn"],
     "tasks.filters.stylize": ["stylize"],
     "tasks.paint": ["paint"],

@@ -1,8 +1,8 @@
 """Checks on options and inputs that several verbs share. They run before any work."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import get_args
+from typing import cast, get_args
 
 from likewise.engine.problem import Quality, Settings
 from likewise.errors import InputError, OptionError
@@ -83,6 +83,12 @@ def read_all(
         lambda role: read(images[role], name=f"the {role}", limit=limit, data=data), images
     )
     return dict(zip(images, pictures, strict=True))
+
+
+def numbered(role: str, images: ImageLike | Sequence[ImageLike]) -> dict[str, ImageLike]:
+    """One image or a list of them, each under a role of its own."""
+    listed = list(images) if isinstance(images, list | tuple) else [cast(ImageLike, images)]
+    return {role + (f" {n}" if len(listed) > 1 else ""): image for n, image in enumerate(listed, 1)}
 
 
 def check_same_size(first: Picture, second: Picture) -> None:

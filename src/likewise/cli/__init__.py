@@ -20,6 +20,7 @@ def main() -> NoReturn:
     # Likewise spreads its own work, and a second pool of threads would only fight the first.
     for library in "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS":
         os.environ.setdefault(library, "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its retries would bury our one line
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, _stop)
     # Python runs signal handlers only in the main thread, so that one stays out of long C calls.

@@ -84,7 +84,7 @@ def learn(
     learned = likewise.learn(*pairs, **given, progress=reporter)
     learned.save(output, force=force)
     reporter.tell(*learned.notices)
-    console.wrote(output)
+    console.answer(output)
 
 
 @commands.command()
@@ -116,6 +116,64 @@ def paint(labels: Path, photo: Path, new_labels: Path, **given: Any) -> int:
     return Run("painted", [new_labels], [labels, photo], given).each(
         partial(likewise.paint, labels, photo)
     )
+
+
+_colors = click.option(
+    "--colors", type=int, metavar="N", help="How many colours the palette has. [default: 5]"
+)
+
+
+@commands.command()
+@options.images
+@file_option("--reference", "A colour photo of the same kinds of thing. May repeat.", multiple=True)
+@file_option("--hints", "Strokes of colour, on a transparent layer or on a copy of the photo.")
+@click.option(
+    "--method",
+    type=options.choice("semantic", "local", "palette"),
+    help="With an 88 MB model, without, or the simple method. [default: semantic]",
+)
+@click.option("--saturation", type=float, metavar="X", help="Multiplies the chroma. [default: 1]")
+@click.option(
+    "--model",
+    type=FILE,
+    metavar="FOLDER",
+    help="A copy of facebook/dinov2-small, in place of the download.",
+)
+@_colors
+@click.option(
+    "--patch-size", type=int, metavar="N", help="The palette method's patches. [default: 3]"
+)
+@click.option("--keep-lightness", is_flag=True, help="Take only hue and chroma from the palette.")
+@options.batch
+def colorize(
+    images: tuple[Path, ...], reference: tuple[Path, ...], hints: Path | None, **given: Any
+) -> int:
+    """Colour black-and-white photos from a reference or hints."""
+    run = Run("colorized", images, [*reference, hints], given)
+    run.take("quality")
+    settings = run.take("method", "model", "colors", "patch_size", "keep_lightness", "seed")
+    colorizer = likewise.Colorizer(
+        reference, **settings, workers=given["workers"], progress=run.reporter
+    )
+    return run.each(partial(colorizer.apply, hints=hints and likewise.read(hints)))
+
+
+@commands.command()
+@click.argument("image", type=FILE)
+@_colors
+@options.common
+def palette(image: Path, **given: Any) -> int:
+    """Reduce IMAGE to its main colours, and list them."""
+    run = Run("palette", [image], [], given)
+    run.take("quality")
+
+    def reduce(path: Path, **settings: Any) -> likewise.Result:
+        result = likewise.palette(path, **settings)
+        for code, share in result.colors:
+            console.answer(f"{code} {share:6.1%}")
+        return result
+
+    return run.each(reduce)
 
 
 @commands.command()

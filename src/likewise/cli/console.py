@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 _BAR_AFTER, _LOG_EVERY = 0.4, 5.0  # seconds
 _ANNOUNCEMENTS = {
-    "compiling": "compiling for this processor; it takes a few seconds, the first time only"
+    "compiling": "compiling for this processor; it takes a few seconds, the first time only",
+    "downloading": "downloading facebook/dinov2-small (88 MB), the first time only",
 }
 _bar: Bar | None = None
 
@@ -28,9 +29,9 @@ def complain(message: str) -> None:
     print(f"likewise: {shown}", file=sys.stderr, flush=True)
 
 
-def wrote(path: Path) -> None:
+def answer(line: Path | str) -> None:
     close()
-    sys.stdout.buffer.write(os.fsencode(path) + b"\n")
+    sys.stdout.buffer.write(os.fsencode(line) + b"\n")
     sys.stdout.flush()
 
 

@@ -52,6 +52,10 @@ class Run:
             self.claim(self._sheet)
             likewise.check_output(self._sheet, inputs=self.inputs, force=self.force)
 
+    def take(self, *names: str) -> dict[str, Any]:
+        """Remove options that are for a first step, or that mean nothing to this verb."""
+        return {name: self.options.pop(name) for name in names if name in self.options}
+
     def claim(self, path: Path) -> None:
         """Note a further output, which must differ from the others."""
         if path.resolve() in self._outputs:
@@ -77,11 +81,11 @@ class Run:
                     failures += 1
                     console.complain(outcome.error)
                 else:
-                    console.wrote(outcome.output)
+                    console.answer(outcome.output)
                 reporter.done += 1
                 reporter.show("working", 0)
         if self._sheet and results and not failures:
-            console.wrote(results[0].sheet().save(self._sheet, force=self.force))
+            console.answer(results[0].sheet().save(self._sheet, force=self.force))
         if len(batch.items) > 1 or batch.kept or batch.skipped:
             counts = {
                 "failed": failures,

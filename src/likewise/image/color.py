@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from likewise.arrays import Floats, Pixels, to_float
+from likewise.arrays import Floats, Pixels, shape_of, to_depth, to_float
+from likewise.runtime.job import Job
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # the Y of YIQ, on encoded values
 _GREY_SPREAD = 2.5 / 255  # what lossy formats leave in a grey picture saved as colour
@@ -37,3 +38,20 @@ def with_channels(color: Pixels, channels: int) -> Pixels:
     if color.shape[2] == channels:
         return color
     return color.repeat(channels, 2) if color.shape[2] == 1 else luminance(color)
+
+
+def with_luminance(
+    color: Pixels, lightness: Floats, dtype: np.dtype[np.generic], job: Job
+) -> Pixels:
+    """The hues of `color` at another luminance, muted only as far as they must be to fit."""
+    made = np.empty(color.shape, dtype)
+
+    def band(rows: slice) -> None:
+        wanted = lightness[rows].clip(0, 1)
+        chroma = to_float(color[rows]) - luminance(color[rows])
+        room = np.where(chroma > 0, 1 - wanted, wanted) / np.maximum(np.abs(chroma), 1e-6)
+        share = np.minimum.reduce(np.moveaxis(room, 2, 0)).clip(0, 1)[..., None]
+        made[rows] = to_depth(wanted + chroma * share, dtype)
+
+    job.bands(band, *shape_of(color))
+    return made

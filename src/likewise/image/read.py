@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, TypeAlias, Union, runtime_checkable
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class HasPicture(Protocol):
     def picture(self) -> Picture: ...
 
 
-ImageLike: TypeAlias = "str | os.PathLike[str] | Array | Image | Picture | HasPicture"
+ImageLike: TypeAlias = Union[str, os.PathLike[str], Array, "Image", Picture, HasPicture]
 
 
 def read(

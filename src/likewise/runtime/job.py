@@ -96,6 +96,10 @@ class Job:
         if self._progress:
             self._progress(Progress(stage, self._fraction, preview))
 
+    def forward(self, progress: Progress) -> None:
+        """The callback for another verb that does part of this one's work."""
+        self.report(progress.stage, progress.fraction, progress.preview)
+
     @contextmanager
     def part(self, start: float, end: float) -> Iterator[None]:
         """Inside, reports of 0 to 1 cover only this share of the work."""
@@ -156,10 +160,14 @@ class Job:
             raise failures[min(failures)]
         return [outcomes[position] for position in range(count)]
 
-    def bands(self, task: Callable[[slice], Outcome], rows: int, width: int) -> list[Outcome]:
+    def bands(
+        self, task: Callable[[slice], Outcome], rows: int, width: int, stage: str | None = None
+    ) -> list[Outcome]:
         """`task` of each band of rows. The bands do not depend on the number of workers."""
         height = max(1, BAND_PIXELS // max(width, 1))
-        return self.map(task, (slice(y, min(y + height, rows)) for y in range(0, rows, height)))
+        return self.map(
+            task, (slice(y, min(y + height, rows)) for y in range(0, rows, height)), stage
+        )
 
     def spread(self, task: Callable[[int, int], object], cuts: Iterable[int]) -> None:
         """Call a kernel as `task(first, end)` between each cut and the next."""

@@ -62,7 +62,9 @@ class Filter:
         )
         with new_job(workers, progress) as job:
             given = read_all(
-                {"image": image}, job, LARGEST if self.look.texture == "none" else LARGEST_SYNTHESIS
+                {"image": image},
+                job,
+                LARGEST if self.look.texture in ("none", "colors") else LARGEST_SYNTHESIS,
             )
             picture, made_field = self.look.render(given["image"], color_from, settings, job)
             result = finish(picture, given, job, made_field)

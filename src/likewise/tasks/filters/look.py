@@ -15,10 +15,11 @@ from likewise.image.color import is_grey, luminance, with_channels
 from likewise.image.picture import Picture
 from likewise.image.profiles import convert, is_grey_profile, same_space
 from likewise.options import check_large_enough
-from likewise.runtime.job import Job
+from likewise.runtime.job import Job, share_of
+from likewise.tasks.colorize.colorizer import Colorizer
 from likewise.tasks.filters.marks import add_grain, copy_patches, paint_marks
 
-Texture = Literal["none", "grain", "marks", "patches", "classic"]
+Texture = Literal["none", "grain", "marks", "patches", "classic", "colors"]
 ColorFrom = Literal["auto", "image", "example"]
 
 
@@ -31,6 +32,7 @@ class Look:
     profile: bytes | None = None
     """The RGB space that it was learned in. None is sRGB."""
     summary: str = ""
+    _prepared: list[Colorizer] = field(default_factory=list, init=False, repr=False)
 
     def render(
         self,
@@ -42,6 +44,9 @@ class Look:
     ) -> tuple[Picture, Field | None]:
         if self.chain.is_identity and self.texture == "none":
             return picture, None
+        if self.texture == "colors":
+            colored = self._colorizer(job).apply(picture, workers=job.workers, progress=job.forward)
+            return colored.picture, None
         if self.texture != "none":
             check_large_enough(picture, settings.patch_size)
         color = visible_color(picture)
@@ -61,6 +66,24 @@ class Look:
         if (mask := shown(picture)) is not None:
             result = replace(result, color=np.where(mask[..., None], result.color, picture.color))
         return result, made_field
+
+    def _colorizer(self, job: Job) -> Colorizer:
+        if not self._prepared:
+            references = [
+                Picture(
+                    p.after,
+                    None
+                    if p.valid is None
+                    else to_depth(p.valid[..., None] * np.uint8(255), p.after.dtype),
+                    self.profile,
+                    name="the after-image",
+                )
+                for p in self.examples
+            ]
+            self._prepared.append(
+                Colorizer(references, workers=job.workers, progress=share_of(job.forward, 0, 0))
+            )
+        return self._prepared[0]
 
     def _filter(
         self, color: Pixels, color_from: ColorFrom, settings: Settings, job: Job, strength: float

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from likewise.arrays import Floats, Pixels, shape_of, to_depth, to_float
+from likewise.arrays import Floats, Pixels, shape_of, to_float
 from likewise.classic.analogy import analogy, match_luminance
 from likewise.engine.field import Field
 from likewise.engine.problem import Problem, Settings, Source, Target
 from likewise.engine.solve import solve
 from likewise.fit.chain import Chain
 from likewise.fit.samples import Pair
-from likewise.image.color import luminance, thinned, with_channels
+from likewise.image.color import luminance, thinned, with_channels, with_luminance
 from likewise.image.resample import blur
 from likewise.runtime.job import Job
 
@@ -64,23 +64,6 @@ def _solve(
     )
     problem = Problem(sources, Target(shape_of(image), (image,)), (weight,))
     return solve(problem, replace(settings, levels=settings.levels or _LEVELS), job)
-
-
-def with_luminance(
-    color: Pixels, lightness: Floats, dtype: np.dtype[np.generic], job: Job
-) -> Pixels:
-    """The hues of `color` at another luminance, muted only as far as they must be to fit."""
-    made = np.empty(color.shape, dtype)
-
-    def band(rows: slice) -> None:
-        wanted = lightness[rows].clip(0, 1)
-        chroma = to_float(color[rows]) - luminance(color[rows])
-        room = np.where(chroma > 0, 1 - wanted, wanted) / np.maximum(np.abs(chroma), 1e-6)
-        share = np.minimum.reduce(np.moveaxis(room, 2, 0)).clip(0, 1)[..., None]
-        made[rows] = to_depth(wanted + chroma * share, dtype)
-
-    job.bands(band, *shape_of(color))
-    return made
 
 
 def copy_patches(

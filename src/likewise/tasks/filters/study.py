@@ -27,6 +27,7 @@ Method = Literal["auto", "fit", "patches", "classic"]
 # In levels of 255.
 _ROUNDING = 0.4
 _LEAST_GRAIN, _LEAST_GRAIN_IF_LOSSY = 1.0, 2.0
+_MOST_COLOR_MISSED = 1.2
 _MOST_MISSED = 4.5  # by the means of tiles, beyond what grain accounts for
 
 
@@ -63,6 +64,15 @@ def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, jo
     lossy = any(before.lossy for before, _ in pictures)
     texture = "none" if method == "fit" else _texture(samples, fit.predicted, fit.chain, lossy)
     chain, predicted = replace(fit.chain, grey=grey), fit.predicted
+    if (
+        method != "fit"
+        and all(is_grey(p.before) for p in pairs)
+        and _adds_color(samples, predicted)
+    ):
+        summary = (
+            "found a grey before-image and a colour after-image, so images are colourised from it"
+        )
+        return Look(Chain(), "colors", pairs, profile, summary)
     if texture == "marks":
         chain = fit_tone(samples, grey)
         predicted = chain.map_colors(samples.before.reshape(1, -1, 3)).reshape(predicted.shape)
@@ -99,6 +109,12 @@ def _texture(samples: Samples, predicted: Floats, chain: Chain, lossy: bool) -> 
         return "none"
     # A steep sharpening under texture is only the fit's attempt to undo a smoothed before-image.
     return "marks" if chain.spatial and chain.spatial.gain(4) > 1.5 and grain > 9**2 else "grain"
+
+
+def _adds_color(samples: Samples, predicted: Floats) -> bool:
+    """Whether the after-image has colour that is not just a toning of the greys."""
+    misses = 255 * (samples.after - predicted)[samples.held].mean((1, 2))
+    return _without_worst(misses.var(1)) > _MOST_COLOR_MISSED**2
 
 
 def _without_worst(squares: Floats) -> float:

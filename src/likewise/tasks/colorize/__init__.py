@@ -1,0 +1,1 @@
+"""Colour for a black-and-white photo: `colorize` and `palette`."""
