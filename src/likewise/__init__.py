@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from likewise.image.read import read as read
     from likewise.image.write import check_output as check_output
     from likewise.output import abandon_writes as abandon_writes
+    from likewise.output import check_destination as check_destination
     from likewise.result import Result as Result
     from likewise.result import sheet as sheet
     from likewise.runtime.job import Progress as Progress
@@ -26,12 +27,15 @@ if TYPE_CHECKING:
     from likewise.tasks.colorize.colorizer import colorize as colorize
     from likewise.tasks.colorize.palette import Palette as Palette
     from likewise.tasks.colorize.palette import palette as palette
+    from likewise.tasks.fill.fill import fill as fill
     from likewise.tasks.filters.filter import Filter as Filter
     from likewise.tasks.filters.filter import apply as apply
     from likewise.tasks.filters.filter import learn as learn
     from likewise.tasks.filters.stylize import stylize as stylize
+    from likewise.tasks.material import remap as remap
     from likewise.tasks.paint import paint as paint
     from likewise.tasks.synthesize import synthesize as synthesize
+    from likewise.tasks.texture.texture import texture as texture
 
 # Loaded on first use, so that importing the package, and `--help`, cost nothing.
 _MODULES = {
@@ -42,13 +46,16 @@ _MODULES = {
     "image.picture": ["Picture"],
     "image.read": ["read"],
     "image.write": ["check_output"],
-    "output": ["abandon_writes"],
+    "output": ["abandon_writes", "check_destination"],
     "result": ["Result", "sheet"],
     "runtime.job": ["Progress"],
     "tasks.colorize.colorizer": ["Colorizer", "colorize"],
     "tasks.colorize.palette": ["Palette", "palette"],
     "tasks.filters.filter": ["Filter", "apply", "learn"],
     "tasks.filters.stylize": ["stylize"],
+    "tasks.fill.fill": ["fill"],
+    "tasks.material": ["remap"],
+    "tasks.texture.texture": ["texture"],
     "tasks.paint": ["paint"],
     "tasks.synthesize": ["synthesize"],
 }

@@ -10,7 +10,7 @@ from likewise.image.picture import Picture
 from likewise.image.read import ImageLike, read
 from likewise.runtime.job import Job, ProgressCallback
 
-LARGEST_SYNTHESIS = 64_000_000
+LARGEST_SYNTHESIS = 70_000_000
 """Pixels in the largest picture that a verb built on the engine takes or makes."""
 _MOST_WORKERS = 1024
 _KAPPA = 2.0  # the classic method's coherence

@@ -7,20 +7,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from dataclasses import field as member
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from likewise.arrays import Array
+from likewise.engine.field import Field
 from likewise.errors import InputError
-from likewise.image.alpha import is_opaque, premultiplied, unpremultiplied
+from likewise.field_file import save_field
 from likewise.image.picture import Picture
 from likewise.image.read import ImageLike, read
 from likewise.image.write import png_bytes, write
+from likewise.replay import Green, gather_map
 from likewise.runtime.job import Job
-
-if TYPE_CHECKING:
-    from likewise.engine.field import Field
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
@@ -34,6 +33,8 @@ class Result:
     """What the user should know, a line each. Saving adds what the format could not hold."""
     field: Field | None = None
     """Where each patch came from, if any part was synthesised."""
+    maps: list[Result] = member(default_factory=list)
+    """The maps that were carried along, then the normal maps."""
 
     @property
     def pixels(self) -> Array:
@@ -43,29 +44,37 @@ class Result:
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write the format that the name ends in. `force` replaces a file, but never an input."""
-        inputs = [picture.path for picture in self.inputs.values() if picture.path]
-        self.notices += write(self.picture, Path(path), inputs, force)
+        self.notices += write(self.picture, Path(path), self._input_paths(), force)
         return Path(path)
 
     def sheet(self) -> Result:
         """The inputs and the result side by side, captioned."""
         return replace(sheet({**self.inputs, "result": self.picture}), inputs=self.inputs)
 
-    def remap(self, other: ImageLike, *, workers: int | None = None) -> Result:
-        """Rearrange a picture that is aligned with the example just as the example was."""
+    def remap(
+        self, *others: ImageLike, normal: Green | None = None, workers: int | None = None
+    ) -> Result:
+        """Rearrange a map that is aligned with the example (one for each) just as that was.
+
+        Its channels are data, and keep their depth. `normal` marks a normal map, whose vectors
+        turn with the patches, and says which way its green points: "up", "down" or "auto".
+        """
+        maps = [read(other, name="the map", data=True) for other in others]
+        with Job(workers) as job:
+            return replayed(self._field(), maps, normal, job)
+
+    def save_field(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Store the field, for `likewise.remap`."""
+        save_field(self._field(), Path(path), self._input_paths(), force)
+        return Path(path)
+
+    def _field(self) -> Field:
         if self.field is None:
             raise InputError("this result has no field, since nothing in it was synthesised")
-        picture = read(other, data=True)
-        if picture.shape != self.field.source_shapes[0]:
-            height, width = self.field.source_shapes[0]
-            raise InputError(
-                f"{picture.name} is {picture.size} but the example was {width}x{height};"
-                " use one of that size"
-            )
-        with Job(workers) as job:
-            made = gather_picture(self.field, [picture], job)
-        inputs = {**self.inputs, "map": picture}
-        return Result(picture=made, inputs=inputs, notices=list(picture.notices), field=self.field)
+        return self.field
+
+    def _input_paths(self) -> list[Path]:
+        return [picture.path for picture in self.inputs.values() if picture.path]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.pixels, dtype, copy=copy)
@@ -87,11 +96,12 @@ def finish(
     return Result(picture=picture, inputs=inputs, notices=list(dict.fromkeys(notices)), field=field)
 
 
-def gather_picture(field: Field, sources: Sequence[Picture], job: Job) -> Picture:
-    """What a field makes of its sources, with their depth and profile but not their metadata."""
-    with_alpha = not all(map(is_opaque, sources))
-    made = field.gather([premultiplied(source, with_alpha) for source in sources], job)
-    return replace(unpremultiplied(sources[0], made), metadata={}, path=None, notices=())
+def replayed(field: Field, maps: Sequence[Picture], normal: Green | None, job: Job) -> Result:
+    inputs = {f"map {number}": picture for number, picture in enumerate(maps, 1)}
+    notices = [notice for picture in maps for notice in picture.notices]
+    return Result(
+        picture=gather_map(field, maps, normal, job), inputs=inputs, notices=notices, field=field
+    )
 
 
 def sheet(

@@ -1,5 +1,6 @@
 """The commands: their arguments, their help, and the verb that each calls."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import click
 
 import likewise
 from likewise.cli import console, options
+from likewise.cli.material import run_material
 from likewise.cli.options import FILE, file_option
 from likewise.cli.running import Run, check_is_file
 
@@ -105,16 +107,89 @@ def stylize(images: tuple[Path, ...], style: Path, **given: Any) -> int:
 @click.argument("labels", type=FILE)
 @click.argument("photo", type=FILE)
 @click.argument("new_labels", type=FILE)
-@options.patch_method
-@options.patches
-@options.common
+@options.material
 def paint(labels: Path, photo: Path, new_labels: Path, **given: Any) -> int:
     """Make a photo from a map of labels.
 
     The result is to NEW_LABELS as PHOTO is to LABELS.
     """
-    return Run("painted", [new_labels], [labels, photo], given).each(
-        partial(likewise.paint, labels, photo)
+    return run_material(
+        "painted",
+        new_labels,
+        [labels, photo],
+        1,
+        partial(likewise.paint, labels, photo, new_labels),
+        given,
+    )
+
+
+def _size(_context: click.Context, _option: click.Parameter, text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d{1,12})(?:[x\u00d7](\d{1,12}))?", text.strip().lower())):
+        raise click.BadParameter(f"{text!r} is not a size, such as 1024x768.")
+    return int(match[1]), int(match[2] or match[1])
+
+
+@commands.command()
+@click.argument("examples", nargs=-1, required=True, type=FILE, metavar="EXAMPLE...")
+@click.option(
+    "--size", required=True, metavar="WxH", callback=_size, help="The result's width and height."
+)
+@click.option("--tile", is_flag=True, help="Make opposite edges join.")
+@click.option("--tile-x", is_flag=True, help="Join only left and right.")
+@click.option("--tile-y", is_flag=True, help="Join only top and bottom.")
+@options.material
+def texture(
+    examples: tuple[Path, ...], tile: bool, tile_x: bool, tile_y: bool, **given: Any
+) -> int:
+    """Grow examples into a texture or a seamless tile."""
+    given["tile"] = tile or (tile_x and tile_y) or ("x" if tile_x else "y" if tile_y else False)
+    return run_material(
+        "texture",
+        examples[0],
+        examples[1:],
+        len(examples),
+        partial(likewise.texture, examples),
+        given,
+    )
+
+
+@commands.command()
+@click.argument("field", type=FILE)
+@options.images
+@click.option("--normal-map", is_flag=True, help="IMAGE is a normal map, whose vectors turn.")
+@options.green
+@options.common
+def remap(field: Path, images: tuple[Path, ...], normal_map: bool, green: Any, **given: Any) -> int:
+    """Replay a saved field on another map.
+
+    Give one IMAGE for each example that the field was made from.
+    """
+    run = Run("remapped", images[:1], [field, *images[1:]], given)
+    run.take("quality", "seed")
+    normal = (green or "auto") if normal_map else None
+    return run.each(lambda _, **settings: likewise.remap(field, *images, normal=normal, **settings))
+
+
+@commands.command()
+@options.images
+@file_option("--mask", "Light where the picture is to be filled. [default: its transparent pixels]")
+@file_option(
+    "--example", "A picture to fill from, in place of the surroundings. May repeat.", multiple=True
+)
+@options.coherence
+@click.option(
+    "--patch-size", type=int, metavar="N", help="Odd; larger keeps larger shapes. [default: 7]"
+)
+@options.batch
+def fill(
+    images: tuple[Path, ...], mask: Path | None, example: tuple[Path, ...], **given: Any
+) -> int:
+    """Fill holes, and remove unwanted things."""
+    run = Run("filled", images, [mask, *example], given)
+    return run.each(
+        partial(
+            likewise.fill, mask=mask and likewise.read(mask), example=[*map(likewise.read, example)]
+        )
     )
 
 

@@ -92,6 +92,37 @@ patch_method = click.option(
     type=choice("patches", "classic"),
     help="The engine, or the 2001 algorithm. [default: patches]",
 )
+green = click.option(
+    "--green",
+    type=choice("auto", "up", "down"),
+    help="A normal map's green: up is OpenGL's, down DirectX's. [default: auto]",
+)
+material = together(
+    file_option("--avoid", "A mask, light where the example is not to be used.", multiple=True),
+    click.option("--flip", is_flag=True, help="Use the example's mirror images too."),
+    click.option("--rotate", is_flag=True, help="Use its quarter turns too."),
+    click.option(
+        "--map",
+        "maps",
+        type=FILE,
+        metavar="FILE",
+        multiple=True,
+        help="An aligned map to carry along. May repeat.",
+    ),
+    click.option(
+        "--normal-map",
+        "normal_maps",
+        type=FILE,
+        metavar="FILE",
+        multiple=True,
+        help="The same, with vectors that turn.",
+    ),
+    green,
+    file_option("--save-field", "Store the field, for `remap`."),
+    patch_method,
+    patches,
+    common,
+)
 filter_method = click.option(
     "--method",
     type=choice("auto", "fit", "patches", "classic"),

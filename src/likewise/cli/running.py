@@ -62,14 +62,21 @@ class Run:
             raise click.UsageError(f"Two outputs would both be {path}.")
         self._outputs.add(path.resolve())
 
-    def each(self, verb: Callable[..., likewise.Result]) -> int:
-        """Call `verb(image, **options)` for every image, and return the exit status."""
+    def each(
+        self,
+        verb: Callable[..., likewise.Result],
+        then: Callable[[likewise.Result], None] | None = None,
+    ) -> int:
+        """Call `verb(image, **options)` for every image, and return the exit status.
+
+        `then` gets the result of a run on one image, once that is saved.
+        """
         reporter, batch, failures = self.reporter, self.batch, 0
         results: list[likewise.Result] = []
 
         def locally(image: Path) -> likewise.Result:
             result = verb(image, **self.options, progress=reporter)
-            results.extend([result] if self._sheet else [])
+            results.extend([result] if self._sheet or then else [])
             reporter.show("writing", 1)
             return result
 
@@ -84,6 +91,8 @@ class Run:
                     console.answer(outcome.output)
                 reporter.done += 1
                 reporter.show("working", 0)
+        if then and results and not failures:
+            then(results[0])
         if self._sheet and results and not failures:
             console.answer(results[0].sheet().save(self._sheet, force=self.force))
         if len(batch.items) > 1 or batch.kept or batch.skipped:

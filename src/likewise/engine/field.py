@@ -8,6 +8,7 @@ import numpy as np
 from likewise.arrays import Ints, Pixels, Shape
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import ROW, Matches
+from likewise.engine.pose import Pose
 from likewise.engine.vote import vote
 from likewise.runtime.job import Job
 
@@ -21,9 +22,20 @@ class Field:
     source_shapes: tuple[Shape, ...]
     origins: tuple[int, ...]
     """The row at which each source starts in the stack that `matches` points into."""
+    poses: tuple[Pose, ...] = ()
+    """What each source is, where some are flipped or turned examples."""
+
+    @property
+    def sources(self) -> tuple[Pose, ...]:
+        return self.poses or tuple(Pose(number) for number in range(len(self.origins)))
+
+    @property
+    def example_shapes(self) -> list[Shape]:
+        pairs = zip(self.sources, self.source_shapes, strict=True)
+        return list({pose.example: pose.unposed(shape) for pose, shape in pairs}.values())
 
     def coordinates(self) -> Ints:
-        """(height, width, 3): for each pixel, the source it chiefly came from, then y and x."""
+        """(height, width, 3): for each pixel, the example it chiefly came from, then y and x."""
         nodes, offsets = [], []
         for axis in self.lattice.rows, self.lattice.columns:
             pixels = np.arange(axis.length, dtype=np.int32)
@@ -32,7 +44,16 @@ class Field:
         top, left = np.divmod(self.matches[np.ix_(*nodes)], ROW)
         source = np.searchsorted(self.origins, top, "right") - 1
         y = top - np.array(self.origins)[source] + offsets[0][:, None]
-        return np.stack([source, y, left + offsets[1]], 2, dtype=np.int32)
+        places = np.stack([source, y, left + offsets[1]], 2, dtype=np.int32)
+        for number, pose in enumerate(self.poses):
+            here, shape = source == number, pose.unposed(self.source_shapes[number])
+            y, x = places[here, 1], places[here, 2]
+            axes = (
+                pose.of(np.broadcast_to(axis, shape))[y, x]
+                for axis in np.indices(shape, sparse=True)
+            )
+            places[here] = np.stack([np.full_like(y, pose.example), *axes], 1)
+        return places
 
     def gather(self, layers: Sequence[Pixels], job: Job) -> Pixels:
         """The picture that this field makes of `layers`, one for each source, at their depth."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from likewise.arrays import Mask, Pixels, Shape
+from likewise.arrays import Ints, Mask, Pixels, Shape
 
 Quality = Literal["draft", "normal", "best"]
 
@@ -30,6 +30,8 @@ class Target:
     """True where pixels are to be synthesised."""
     wrap: tuple[bool, bool] = (False, False)
     """Whether the bottom joins the top, and whether the right joins the left."""
+    start: Ints | None = None
+    """A first field, in pixels of the coarsest level: (rows, columns, 3) of source, y and x."""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class Pyramid:
 def build_pyramid(problem: Problem, settings: Settings, job: Job) -> Pyramid:
     size, target = settings.patch_size, problem.target
     shapes = [shape_of(source.style) for source in problem.sources]
-    depth = _depth([max(shapes, key=min), target.shape], settings)
+    depth = depth_for([max(shapes, key=min), target.shape], settings)
     origins, atlas_shape = _stack(shapes, 1 << (depth - 1))
     if max(*atlas_shape, *target.shape) > LONGEST_SIDE:
         raise InputError(f"a picture is over {LONGEST_SIDE} pixels long; use a smaller one")
@@ -76,7 +76,7 @@ def whole_patches(mask: Mask, size: int) -> Mask:
     return mask
 
 
-def _depth(shapes: Sequence[Shape], settings: Settings) -> int:
+def depth_for(shapes: Sequence[Shape], settings: Settings) -> int:
     """As many levels as leave two patches side by side at the coarsest."""
     shortest = min(min(shape) for shape in shapes)
     possible = max(1, (shortest // (2 * settings.patch_size + 1)).bit_length())

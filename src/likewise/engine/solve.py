@@ -15,7 +15,7 @@ from likewise.engine.pyramid import Pyramid, build_pyramid
 from likewise.engine.scene import Scene
 from likewise.engine.schedule import Plan, Reach, schedule
 from likewise.engine.search import Pass, search
-from likewise.engine.start import first_matches, inherit
+from likewise.engine.start import first_matches, given_matches, inherit
 from likewise.engine.usage import Usage
 from likewise.engine.vote import vote
 from likewise.runtime.job import Job
@@ -53,8 +53,13 @@ def solve(
     sizes = [lattice.shape[0] * lattice.shape[1] for lattice in lattices]
     work, done = sum(n * len(plan.rounds) for n, plan in zip(sizes, plans, strict=True)), 0
     price = settings.uniformity * pyramid.unit * size * size / _PRICED_AREA
-    styled, backward = problem.target.style is not None, False
-    matches = first_matches(pyramid.levels[-1], lattices[-1], style_channels, styled, rng, job)
+    start, backward = problem.target.start, False
+    if start is not None and shape_of(start) == lattices[-1].pixels:  # masks may forbid that level
+        origins = np.array(pyramid.origins) >> (len(plans) - 1)
+        matches = given_matches(start, origins, pyramid.levels[-1], lattices[-1], rng)
+    else:
+        styled = problem.target.style is not None
+        matches = first_matches(pyramid.levels[-1], lattices[-1], style_channels, styled, rng, job)
     for depth in reversed(range(len(plans))):
         level, plan, lattice, scene = (
             pyramid.levels[depth],

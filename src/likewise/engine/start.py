@@ -52,6 +52,24 @@ def first_matches(
     return matches
 
 
+def given_matches(
+    start: Ints, origins: Ints, level: Level, lattice: Lattice, rng: np.random.Generator
+) -> Matches:
+    """Each patch goes where `start` puts its centre, or as near as the source allows."""
+    radius, (height, width) = lattice.patch_size // 2, level.source.shape
+    centres = ((axis.corners + radius) % axis.length for axis in (lattice.rows, lattice.columns))
+    source, y, x = np.moveaxis(start[np.ix_(*centres)], 2, 0)
+    y = (origins[source] + (y - radius).clip(0)).clip(0, height - lattice.patch_size)
+    x = (x - radius).clip(0, width - lattice.patch_size)
+    matches: Matches = (y.astype(np.int64) * ROW + x).astype(np.uint32)
+    if level.usable is not None:
+        barred = ~level.usable[y, x]
+        matches[barred] = rng.choice(
+            sample_corners(level, lattice.patch_size, _SAMPLES, rng), barred.sum()
+        )
+    return matches
+
+
 def _same_layout(level: Level, style_channels: int) -> bool:
     """Whether the target is the source again, or nearly: the next frame of a film, say."""
     if level.source.shape != level.target.shape or any(level.target.margin):

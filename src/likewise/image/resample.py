@@ -54,3 +54,15 @@ def _pull(weighted: Floats, weights: Floats) -> Floats:
         _pull(coarse * boost, coarse_weights * boost), shape
     )
     return filled / np.maximum(weights, 1)
+
+
+def reduced(pixels: Pixels, mask: Mask | None, level: int) -> tuple[Floats, Mask]:
+    """Means of blocks of 2^level pixels, and which blocks lie wholly within `mask`."""
+    height, width = (-(-length // 2**level) for length in shape_of(pixels))
+    margins = (0, (height << level) - pixels.shape[0]), (0, (width << level) - pixels.shape[1])
+    small = to_float(resize(np.pad(pixels, (*margins, (0, 0)), "edge"), (height, width)))
+    if mask is None:
+        return small, np.ones((height, width), bool)
+    return small, resize(np.pad(~mask, margins, "edge").astype(np.float32), (height, width))[
+        ..., 0
+    ] == 0

@@ -1,15 +1,13 @@
 """Texture-by-numbers."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 from likewise.arrays import Floats, Pixels, to_float
-from likewise.classic.analogy import LARGEST_EXAMPLE, analogy
 from likewise.engine.problem import Problem, Quality, Settings, Source, Target
 from likewise.engine.solve import solve
 from likewise.image.alpha import is_opaque, premultiplied
 from likewise.image.color import thinned
-from likewise.image.decode import check_size
 from likewise.image.picture import Picture
 from likewise.image.profiles import in_space
 from likewise.image.read import ImageLike
@@ -22,12 +20,13 @@ from likewise.options import (
     new_job,
     read_all,
 )
-from likewise.result import Result, finish, gather_picture
+from likewise.replay import Green
+from likewise.result import Result
 from likewise.runtime.job import Job, ProgressCallback
 from likewise.tasks.guides import guide_pair
 from likewise.tasks.labels import replace_missing
+from likewise.tasks.material import Material, Method, solve_classically
 
-Method = Literal["patches", "classic"]
 _LABEL_STRENGTH = 12.0  # the labels' variance, weighted, over the photo's
 
 
@@ -36,6 +35,12 @@ def paint(
     photo: ImageLike,
     new_labels: ImageLike,
     *,
+    avoid: ImageLike | None = None,
+    maps: Sequence[ImageLike] = (),
+    normal_maps: Sequence[ImageLike] = (),
+    green: Green = "auto",
+    flip: bool = False,
+    rotate: bool = False,
     method: Method = "patches",
     coherence: float | None = None,
     patch_size: int = Settings.patch_size,
@@ -51,8 +56,8 @@ def paint(
     distant. A label that `labels` lacks is painted as the nearest one that it has, with a
     notice.
 
-    `method` is "patches", the engine, or "classic", the 2001 algorithm. The other options are
-    those of `synthesize`.
+    `method` is "patches", the engine, or "classic", the 2001 algorithm. The options from
+    `avoid` to `rotate` are those of `texture`, and the rest those of `synthesize`.
     """
     check_choice("method", method, Method)
     classic = method == "classic"
@@ -67,21 +72,23 @@ def paint(
         check_same_size(known, example)
         for picture in example, wanted:
             check_large_enough(picture, settings.patch_size)
+        material = Material.of(
+            [example], () if avoid is None else avoid, maps, normal_maps, green, flip, rotate, job
+        )
         source_guide, target_guide = _label_guides(known, wanted, job)
         style = premultiplied(example, not is_opaque(example))
         # Scaled, so that labels 1, 2 and 3 guide as firmly as red, green and blue.
         weight = _LABEL_STRENGTH * _variance(style) / _variance(source_guide)
-        if classic:
-            check_size(example.name, example.shape[1], example.shape[0], LARGEST_EXAMPLE)
-            field = analogy(source_guide, style, target_guide, settings, job)
-        else:
-            target = Target(wanted.shape, (target_guide,))
-            field = solve(
-                Problem((Source(style, (source_guide,)),), target, (weight,)), settings, job
-            )
-        made = gather_picture(field, [example], job)
-        made = replace(made, dpi=example.dpi or wanted.dpi, metadata=wanted.metadata)
-        return finish(made, inputs, job, field)
+        sources = material.posed([Source(style, (source_guide,), material.allowed[0])])
+        problem = Problem(sources, Target(wanted.shape, (target_guide,)), (weight,))
+        field = (
+            solve_classically(problem, settings, job) if classic else solve(problem, settings, job)
+        )
+        result = material.finish(field, inputs, job)
+    result.picture = replace(
+        result.picture, dpi=example.dpi or wanted.dpi, metadata=wanted.metadata
+    )
+    return result
 
 
 def _label_guides(known: Picture, wanted: Picture, job: Job) -> tuple[Pixels, Pixels]:

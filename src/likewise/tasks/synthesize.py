@@ -17,7 +17,8 @@ from likewise.options import (
     new_job,
     read_all,
 )
-from likewise.result import Result, finish, gather_picture
+from likewise.replay import gather_picture
+from likewise.result import Result, finish
 from likewise.runtime.job import ProgressCallback
 from likewise.tasks.guides import guide_pair
 

@@ -72,7 +72,8 @@ def _follow(
     )
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     forward, backward = (
-        search.calc(*pair, np.empty(0, np.float32)) for pair in ((grey, warped), (warped, grey))
+        search.calc(first, second, np.empty(0, np.float32))
+        for first, second in ((grey, warped), (warped, grey))
     )
     places = np.indices((height, width), np.float32)[::-1].transpose(1, 2, 0) + forward
     astray = ((forward + cv2.remap(backward, places, None, cv2.INTER_LINEAR)) ** 2).sum(

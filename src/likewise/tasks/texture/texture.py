@@ -1,0 +1,211 @@
+"""Growing examples into a texture of any size."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from likewise.arrays import Floats, Ints, Mask, Shape, shape_of, to_depth, to_float
+from likewise.engine.problem import Problem, Quality, Settings, Source, Target
+from likewise.engine.pyramid import LONGEST_SIDE, depth_for
+from likewise.engine.solve import solve
+from likewise.errors import InputError, OptionError
+from likewise.image.color import thinned, with_channels
+from likewise.image.picture import Picture
+from likewise.image.profiles import fitting_profile, in_space
+from likewise.image.resample import blur, reduced
+from likewise.options import (
+    LARGEST_SYNTHESIS,
+    check_choice,
+    check_count,
+    check_large_enough,
+    engine_settings,
+    new_job,
+    numbered,
+    read_all,
+)
+from likewise.replay import Green
+from likewise.result import Result
+from likewise.runtime.job import Job, ProgressCallback
+from likewise.tasks.material import Images, Material, Method, solve_classically
+from likewise.tasks.texture.quilt import quilt
+
+Tile = Literal[False, True, "x", "y"]
+_LAYOUT_SIDES = 96, 512  # the least and the most for an example, at the level of the layout
+_KEPT_VARIANCE = 0.55
+
+
+def texture(
+    example: Images,
+    *,
+    size: tuple[int, int],
+    tile: Tile = False,
+    avoid: Images = (),
+    maps: Images = (),
+    normal_maps: Images = (),
+    green: Green = "auto",
+    flip: bool = False,
+    rotate: bool = False,
+    method: Method = "patches",
+    coherence: float | None = None,
+    patch_size: int = Settings.patch_size,
+    levels: int | None = None,
+    quality: Quality = "normal",
+    seed: int = 0,
+    workers: int | None = None,
+    progress: ProgressCallback | None = None,
+) -> Result:
+    """Grow one example, or a list of them, to `size`: a width and a height.
+
+    Args:
+        tile: True makes both pairs of edges join; "x" only left and right; "y" only top and bottom.
+        avoid: For each example, a mask whose light part is not to be used.
+        maps: Pictures aligned with the example, such as roughness and height. They go through
+            the same field, as data, into the result's `maps`. With several examples, give the
+            first map of each, then the second of each.
+        normal_maps: The same, for maps whose vectors must turn with the patches.
+        green: Whether a normal map's green points "up" (OpenGL) or "down" (DirectX). "auto"
+            tells from the map itself. It matters only with `rotate`.
+        flip, rotate: Also use the examples' mirror images, or their quarter turns. Both give
+            more variety, and suit only a texture with no direction and no shadows.
+        method: "patches", the engine, or "classic", the 2001 algorithm.
+
+    The other options are those of `synthesize`.
+    """
+    check_choice("method", method, Method)
+    if tile not in (False, True, "x", "y"):
+        raise OptionError(f"tile is {tile!r}; use True, 'x' or 'y'")
+    classic = method == "classic"
+    settings = engine_settings(
+        quality, seed, coherence=coherence, patch_size=patch_size, levels=levels, classic=classic
+    )
+    target = Target(
+        _shape(size, settings.patch_size), wrap=(tile in (True, "y"), tile in (True, "x"))
+    )
+    with new_job(workers, progress) as job:
+        inputs = read_all(numbered("example", example), job, LARGEST_SYNTHESIS)
+        if not inputs:
+            raise OptionError("there is no example; give at least one")
+        examples = _alike(list(inputs.values()))
+        material = Material.of(examples, avoid, maps, normal_maps, green, flip, rotate, job)
+        plain = [_source(*pair, settings) for pair in zip(examples, material.allowed, strict=True)]
+        sources = material.posed(plain)
+        if classic:
+            return material.finish(
+                solve_classically(Problem(sources, target), settings, job), inputs, job
+            )
+        level = _layout_level(
+            plain,
+            depth_for([max((shape_of(s.style) for s in plain), key=min), target.shape], settings),
+            levels,
+        )
+        with job.part(0, 0.2):
+            start = _layout(sources, target, level, seed, job)
+        with job.part(0.2, 0.95):
+            field = solve(
+                Problem(sources, replace(target, start=start)),
+                replace(settings, levels=level + 1),
+                job,
+            )
+        return material.finish(field, inputs, job)
+
+
+def _shape(size: tuple[int, int], least: int) -> Shape:
+    if not isinstance(size, tuple | list) or len(size) != 2:
+        raise OptionError(f"size is {size!r}; give a width and a height")
+    width, height = (
+        check_count(name, n, least, LONGEST_SIDE)
+        for name, n in zip(("width", "height"), size, strict=True)
+    )
+    if width * height > LARGEST_SYNTHESIS:
+        raise OptionError(
+            f"size is {width}x{height}, over the limit of {LARGEST_SYNTHESIS / 1e6:g} megapixels;"
+            " make a smaller tile"
+        )
+    return height, width
+
+
+def _alike(examples: list[Picture]) -> list[Picture]:
+    """In one colour space, with the most channels and the greatest depth among them."""
+    if len(examples) == 1:
+        return examples
+    channels = max(example.channels for example in examples)
+    dtype = max((example.color.dtype for example in examples), key=lambda kind: kind.itemsize)
+    profile = fitting_profile(examples[0].profile, 3)
+    return [
+        replace(
+            picture,
+            color=to_depth(with_channels(picture.color, channels), dtype),
+            profile=fitting_profile(profile, channels),
+            alpha=None if picture.alpha is None else to_depth(picture.alpha, dtype),
+        )
+        for picture in (in_space(example, profile) for example in examples)
+    ]
+
+
+def _source(example: Picture, allowed: Mask | None, settings: Settings) -> Source:
+    check_large_enough(example, settings.patch_size)
+    if example.alpha is not None:
+        solid = example.alpha[..., 0] > 0.9 * example.alpha.max()
+        allowed = solid if allowed is None else solid & allowed
+    if allowed is None or allowed.all():
+        return Source(example.color)
+    if not allowed.any():
+        raise InputError(f"all of {example.name} is transparent or to be avoided; leave some of it")
+    # What is barred is painted over, so that it can have no effect at all.
+    return Source(
+        np.where(
+            allowed[..., None],
+            example.color,
+            example.color[np.unravel_index(allowed.argmax(), allowed.shape)],
+        ),
+        mask=allowed,
+    )
+
+
+def _layout_level(sources: Sequence[Source], depth: int, levels: int | None) -> int:
+    """The coarsest level that still shows the pattern."""
+    largest = max(sources, key=lambda source: source.style.size)
+    side = np.sqrt(largest.style[..., 0].size)
+    variance = to_float(thinned(largest.style)).var((0, 1)).sum()
+    for level in range(1, depth):
+        pixels, mask = reduced(largest.style, largest.mask, level)
+        shows = (
+            side / 2**level >= _LAYOUT_SIDES[0]
+            and pixels.var((0, 1)).sum() > _KEPT_VARIANCE * variance
+        )
+        if mask.mean() < 0.1 or not (levels or shows or side / 2 ** (level - 1) > _LAYOUT_SIDES[1]):
+            return level - 1
+    return depth - 1
+
+
+def _layout(
+    sources: Sequence[Source], target: Target, level: int, seed: int, job: Job
+) -> Ints | None:
+    small = [reduced(source.style, source.mask, level) for source in sources]
+    colors = np.concatenate([pixels[mask] for pixels, mask in small])
+    if len(colors) < 2:
+        return None
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(colors.T)))
+    axes = axes[:, variances >= 0.1 * variances[-1]] / np.sqrt(variances.sum() + 1e-9)
+    planes = [
+        (_evened(((pixels - colors.mean(0)) @ axes).astype(np.float32), mask), mask)
+        for pixels, mask in small
+    ]
+    height, width = (-(-length // 2**level) for length in target.shape)
+    return quilt(planes, (height, width), target.wrap, np.random.default_rng(seed), job)
+
+
+def _evened(planes: Floats, mask: Mask) -> Floats:
+    """With one contrast everywhere, or the dullest blocks would fit best where nothing fits."""
+    sigma, weights = min(mask.shape) / 12, mask[..., None].astype(np.float32)
+
+    def nearby(values: Floats) -> Floats:
+        return np.asarray(blur(values * weights, sigma) / (blur(weights, sigma) + 1e-6))
+
+    light = nearby(planes)
+    pattern = planes - light
+    return np.asarray(
+        (pattern / np.sqrt(nearby((pattern**2).sum(2, keepdims=True)) + 0.05) + light) * weights
+    )
