@@ -1,9 +1,12 @@
+import os
 from typing import NamedTuple
 
 import pytest
 
+import likewise
 from likewise.cli import run
 from likewise.runtime.job import Job
+from likewise.tasks.colorize.weights import load_weights
 
 
 class Ran(NamedTuple):
@@ -32,3 +35,13 @@ def cli(capfd, tmp_path, monkeypatch):
         return Ran(status, out.splitlines(), said)
 
     return call
+
+
+@pytest.fixture
+def weights(job):
+    try:
+        return load_weights(None, job)
+    except likewise.InputError:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip("facebook/dinov2-small cannot be downloaded")

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+import pyvips
+from PIL import Image, ImageCms
 
 PICTURES = Path(__file__).parents[1] / "examples" / "pictures"
 COMMAND = [sys.executable, "-c", "from likewise.cli import main; main()"]
@@ -78,3 +79,25 @@ def python(script, **environment):
     assert done.returncode == 0, done.stderr
     assert not done.stderr
     return done.stdout
+
+
+def built_in_profile(name, kind="srgb"):
+    return (
+        pyvips.Image.black(1, 1, bands=3 if kind == "srgb" else 1)
+        .copy(interpretation=kind)
+        .icc_transform(name)
+        .get("icc-profile-data")
+    )
+
+
+P3 = built_in_profile("p3")
+
+
+def converted(pixels, source, destination):
+    profiles = [
+        ImageCms.ImageCmsProfile(io.BytesIO(p or built_in_profile("srgb")))
+        for p in (source, destination)
+    ]
+    return np.asarray(
+        ImageCms.profileToProfile(Image.fromarray(pixels), *profiles, renderingIntent=1)
+    )

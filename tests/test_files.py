@@ -4,37 +4,14 @@ import zlib
 
 import numpy as np
 import pytest
-import pyvips
-from helpers import noise, photo, psnr, to_bytes, write
-from PIL import Image, ImageCms, ImageOps
+from helpers import P3, converted, noise, photo, psnr, to_bytes, write
+from PIL import Image, ImageOps
 
 import likewise
 from likewise import InputError, OutputError
 
 SMALL = photo("cat", 4)
 UNCHANGED = likewise.learn(SMALL, SMALL)
-
-
-def built_in_profile(name):
-    return (
-        pyvips.Image.black(1, 1, bands=3)
-        .copy(interpretation="srgb")
-        .icc_transform(name)
-        .get("icc-profile-data")
-    )
-
-
-P3 = built_in_profile("p3")
-
-
-def converted(pixels, source, destination):
-    profiles = [
-        ImageCms.ImageCmsProfile(io.BytesIO(p or built_in_profile("srgb")))
-        for p in (source, destination)
-    ]
-    return np.asarray(
-        ImageCms.profileToProfile(Image.fromarray(pixels), *profiles, renderingIntent=1)
-    )
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])

@@ -230,3 +230,12 @@ def test_any_size_depth_and_channels_come_back_alike(oil, seed):
     assert np.isfinite(made).all()
     if seed % 2:
         assert np.array_equal(made[..., -1], image[..., -1])
+
+
+def test_a_toning_is_fitted_but_colour_from_grey_is_colourisation():
+    plain = grey(BEFORE)
+    assert (
+        "colourised"
+        not in likewise.learn(plain, to_bytes(plain[..., None] * [1, 0.9, 0.7])).summary
+    )
+    assert "colourised" in likewise.learn(plain, BEFORE).summary

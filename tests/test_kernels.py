@@ -97,7 +97,9 @@ def test_packed_distance_is_the_weighted_distance(job):
     packed = pyramid.levels[0].source.pixels.astype(float)
     expected = (np.diff(style.astype(float), axis=0) ** 2).sum() / 3
     expected += (np.diff(guide / 257, axis=0) ** 2).sum() * 3 / 2
-    assert (np.diff(packed, axis=0) ** 2).sum() / pyramid.unit == pytest.approx(expected, rel=0.003)
+    assert (np.diff(packed, axis=0) ** 2).sum() / pyramid.packing.unit == pytest.approx(
+        expected, rel=0.003
+    )
 
 
 def test_whole_patches():

@@ -86,3 +86,15 @@ def test_remap_replays_the_field():
     assert result.remap(noise(80, 100, 7, dtype=np.uint16)).pixels.shape == (90, 70, 7)
     with pytest.raises(likewise.InputError, match="100x80"):
         result.remap(plan)
+
+
+def test_carrying_on_repaints_only_near_the_change():
+    labels, texture, plan = map(likewise.read, scene())
+    first = likewise.paint(labels, texture, plan)
+    changed = plan.color.copy()
+    changed[75:, :30] = GREEN
+    second = likewise.paint(labels, texture, changed, previous=first)
+    assert second.pixels[80:, :24].min() >= 180
+    assert np.array_equal(second.pixels[:50], first.pixels[:50])
+    other_seed = likewise.paint(labels, texture, changed, previous=first, seed=1)
+    assert np.array_equal(other_seed, likewise.paint(labels, texture, changed, seed=1))

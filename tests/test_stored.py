@@ -27,9 +27,12 @@ def use_filter(path):
     return likewise.Filter.load(path).apply(SMALL)
 
 
-@pytest.fixture(scope="module", params=["grain"])
+@pytest.fixture(scope="module", params=["filter", "field"])
 def saved(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("saved") / "a.likewise"
+    if request.param == "field":
+        made = likewise.texture(SMALL, size=(60, 50), tile=True, rotate=True)
+        return made.save_field(path), lambda file: likewise.remap(file, SMALL)
     before = photo("astronaut", 4)
     after = to_bytes(0.7 * before + np.random.default_rng(0).normal(20, 5, (128, 128, 1)))
     return likewise.learn(before, after).save(path), use_filter

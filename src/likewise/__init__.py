@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from likewise.output import check_destination as check_destination
     from likewise.result import Result as Result
     from likewise.result import sheet as sheet
+    from likewise.result import thumbnail as thumbnail
     from likewise.runtime.job import Progress as Progress
     from likewise.tasks.colorize.colorizer import Colorizer as Colorizer
     from likewise.tasks.colorize.colorizer import colorize as colorize
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from likewise.tasks.paint import paint as paint
     from likewise.tasks.synthesize import synthesize as synthesize
     from likewise.tasks.texture.texture import texture as texture
+    from likewise.tasks.upscale.upscale import upscale as upscale
 
 # Loaded on first use, so that importing the package, and `--help`, cost nothing.
 _MODULES = {
@@ -47,7 +49,7 @@ _MODULES = {
     "image.read": ["read"],
     "image.write": ["check_output"],
     "output": ["abandon_writes", "check_destination"],
-    "result": ["Result", "sheet"],
+    "result": ["Result", "sheet", "thumbnail"],
     "runtime.job": ["Progress"],
     "tasks.colorize.colorizer": ["Colorizer", "colorize"],
     "tasks.colorize.palette": ["Palette", "palette"],
@@ -56,6 +58,7 @@ _MODULES = {
     "tasks.fill.fill": ["fill"],
     "tasks.material": ["remap"],
     "tasks.texture.texture": ["texture"],
+    "tasks.upscale.upscale": ["upscale"],
     "tasks.paint": ["paint"],
     "tasks.synthesize": ["synthesize"],
 }

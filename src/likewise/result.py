@@ -115,3 +115,10 @@ def sheet(
         for caption, image in panels.items()
     }
     return Result(picture=make_sheet(pictures, height, columns), inputs=pictures)
+
+
+def thumbnail(image: ImageLike, *, size: tuple[int, int]) -> Picture:
+    """An 8-bit sRGB copy for the screen, of this width and height."""
+    from likewise.image.thumbnail import thumbnail
+
+    return thumbnail(read(image), size[::-1])

@@ -35,7 +35,8 @@ def main() -> NoReturn:
 def _stop(number: int, _frame: object) -> NoReturn:
     try:
         likewise.abandon_writes()
-        console.close()
+        for clear_away in console.at_stop:
+            clear_away()
         console.complain("stopped")
     finally:
         os._exit(_KILLED_BY + number)

@@ -11,7 +11,7 @@ import likewise
 from likewise.cli import console, options
 from likewise.cli.material import run_material
 from likewise.cli.options import FILE, file_option
-from likewise.cli.running import Run, check_is_file
+from likewise.cli.running import Run, check_is_file, missing_extra
 
 
 class _InOrder(click.Group):
@@ -166,7 +166,7 @@ def remap(field: Path, images: tuple[Path, ...], normal_map: bool, green: Any, *
     """
     run = Run("remapped", images[:1], [field, *images[1:]], given)
     run.take("quality", "seed")
-    normal = (green or "auto") if normal_map else None
+    normal: Any = (green or "auto") if normal_map else None
     return run.each(lambda _, **settings: likewise.remap(field, *images, normal=normal, **settings))
 
 
@@ -252,6 +252,18 @@ def palette(image: Path, **given: Any) -> int:
 
 
 @commands.command()
+@options.images
+@click.option("--scale", type=float, required=True, metavar="N", help="From just over 1 to 8.")
+@file_option("--example", "A sharp picture of similar things. May repeat.", multiple=True)
+@click.option("--detail", is_flag=True, help="Invent fine texture from the examples.")
+@options.batch
+def upscale(images: tuple[Path, ...], example: tuple[Path, ...], **given: Any) -> int:
+    """Enlarge pictures, learning from their own detail."""
+    run = Run("upscaled", images, example, given)
+    return run.each(partial(likewise.upscale, example=[*map(likewise.read, example)]))
+
+
+@commands.command()
 @file_option("--style", "The picture to take patches from.", required=True)
 @click.option(
     "--guide",
@@ -279,3 +291,26 @@ def synthesize(style: Path, guides: tuple[tuple[Path, Path, float], ...], **give
         given,
     )
     return run.each(lambda _, **settings: likewise.synthesize(style, guides, **settings))
+
+
+@commands.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: any free one]"
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def studio(port: int, no_browser: bool) -> None:
+    """Paint, compare and steer in the browser."""
+    try:
+        from likewise.studio.serve import serve
+    except ModuleNotFoundError as error:
+        if error.name not in ("fastapi", "uvicorn"):
+            raise
+        raise missing_extra("the studio", "studio") from None
+
+    def announce(address: str) -> None:
+        console.answer(address)
+        console.complain("the studio is running; Ctrl-C stops it")
+        if not no_browser:
+            click.launch(address)
+
+    serve(port, announce, console.at_stop.append)

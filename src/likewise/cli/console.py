@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 from unicodedata import category
@@ -20,6 +21,8 @@ _ANNOUNCEMENTS = {
     "downloading": "downloading facebook/dinov2-small (88 MB), the first time only",
 }
 _bar: Bar | None = None
+at_stop: list[Callable[[], object]] = []
+"""What to clear away on Ctrl-C, which ends the process without unwinding it."""
 
 
 def complain(message: str) -> None:

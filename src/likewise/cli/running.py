@@ -106,6 +106,12 @@ class Run:
         return int(failures > 0)
 
 
+def missing_extra(what: str, extra: str) -> likewise.LikewiseError:
+    return likewise.LikewiseError(
+        f'{what} needs more packages; in Likewise\'s folder, run: pip install ".[{extra}]"'
+    )
+
+
 def check_is_file(path: Path) -> None:
     if path.is_dir():
         raise likewise.InputError(f"{path} is a folder; name a file")
@@ -124,9 +130,7 @@ def _placed(
     try:
         from distributed import Client
     except ImportError:
-        raise likewise.LikewiseError(
-            "--scheduler needs Dask; in Likewise's folder, run: pip install '.[cluster]'"
-        ) from None
+        raise missing_extra("--scheduler", "cluster") from None
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

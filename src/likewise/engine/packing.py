@@ -4,12 +4,11 @@ Each channel is scaled by the root of its weight, so the weighted distance betwe
 plain one. The bytes serve for matching only: the result is gathered from the layers themselves.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from likewise.arrays import Array, Bytes, Pixels, Shape, shape_of, white
+from likewise.arrays import Bytes, Pixels, shape_of, white
 from likewise.engine.plane import Plane
 from likewise.engine.problem import Problem, Source, Target
 from likewise.runtime.jit import kernel
@@ -17,75 +16,65 @@ from likewise.runtime.job import Job, even_cuts
 from likewise.runtime.lanes import LANES, add_scaled, as_bytes, filled, read_samples, write_samples
 
 
-class _Layer(NamedTuple):
-    pixels: Pixels
-    number: int
-    """0 for the style, then the guides."""
-    plane: Plane
-    top: int
+class Packing(NamedTuple):
+    """For the style and then each guide: its channels, and how its values become bytes."""
+
+    counts: tuple[int, ...]
+    scales: tuple[float, ...]
+    lows: tuple[float, ...]
+    unit: float
+    """The packed distance that one unit of ebsynth's patch error comes to."""
 
 
-def pack(
-    problem: Problem, origins: Sequence[int], atlas_shape: Shape, margin: Shape, job: Job
-) -> tuple[Plane, Plane, float]:
-    """The source and target planes, and the packed size of one unit of ebsynth's error."""
-    sources, target = problem.sources, problem.target
-    counts = [layer.shape[2] for layer in (sources[0].style, *sources[0].guides)]
-    source_plane = Plane.blank(atlas_shape, sum(counts))
-    target_plane = Plane.blank(target.shape, sum(counts), margin)
-    pictures: list[Source | Target] = [*sources, target]
-    planes = [*[source_plane] * len(sources), target_plane]
-    groups = [
-        [
-            _Layer(pixels, number, plane, top)
-            for number, pixels in enumerate((picture.style, *picture.guides))
-            if pixels is not None
-        ]
-        for picture, plane, top in zip(pictures, planes, (*origins, 0), strict=True)
+def packing_for(problem: Problem, job: Job) -> Packing:
+    """One gain for all, such that the widest layer just fills a byte."""
+    first = problem.sources[0]
+    counts = tuple(layer.shape[2] for layer in (first.style, *first.guides))
+    layers = [layer for picture in problem.sources for layer in _layers(picture)] + _layers(
+        problem.target
+    )
+    low, high = np.full(len(counts), np.inf), np.full(len(counts), -np.inf)
+    extremes = job.map(lambda layer: (float(layer[1].min()), float(layer[1].max())), layers)
+    for (number, pixels), (least, most) in zip(layers, extremes, strict=True):
+        low[number] = min(low[number], least / white(pixels.dtype))
+        high[number] = max(high[number], most / white(pixels.dtype))
+    roots = np.sqrt(np.array([1, *problem.weights]) / counts)
+    gain = 255 / max(((high - low) * roots).max(), 1e-6)
+    return Packing(counts, tuple(gain * roots), tuple(low), float(gain / 255) ** 2)
+
+
+def _layers(picture: Source | Target) -> list[tuple[int, Pixels]]:
+    return [
+        (n, layer) for n, layer in enumerate((picture.style, *picture.guides)) if layer is not None
     ]
 
-    layers = [layer for group in groups for layer in group]
-    low, high = np.full(len(counts), np.inf), np.full(len(counts), -np.inf)
-    for layer, (least, most) in zip(layers, job.map(_extremes, layers), strict=True):
-        low[layer.number] = min(low[layer.number], least)
-        high[layer.number] = max(high[layer.number], most)
-    roots = np.sqrt(np.array([1, *problem.weights]) / counts)
-    gain = 255 / max(((high - low) * roots).max(), 1e-6)  # the widest layer just fills a byte
-    for group in filter(None, groups):
-        _pack_picture(group, gain * roots, low, np.cumsum([0, *counts]).tolist(), job)
-    target_plane.wrap_around()
-    return source_plane, target_plane, float(gain / 255) ** 2
 
-
-def _extremes(layer: _Layer) -> tuple[float, float]:
-    full = white(layer.pixels.dtype)
-    return float(layer.pixels.min()) / full, float(layer.pixels.max()) / full
-
-
-def _pack_picture(
-    layers: list[_Layer], scales: Array, lows: Array, firsts: list[int], job: Job
-) -> None:
+def pack(picture: Source | Target, packing: Packing, plane: Plane, top: int, job: Job) -> None:
+    """Write a picture's layers into `plane`, from the row `top` down."""
+    layers = _layers(picture)
     calls = [
         (
             as_bytes(pixels),
             pixels.itemsize,
             pixels.shape[1],
             pixels.shape[2],
-            np.float32(scales[number] / white(pixels.dtype)),
-            np.float32(-lows[number] * scales[number]),
+            np.float32(packing.scales[number] / white(pixels.dtype)),
+            np.float32(-packing.lows[number] * packing.scales[number]),
             plane.flat,
-            top * plane.stride + firsts[number],
+            top * plane.stride + sum(packing.counts[:number]),
             plane.stride,
             plane.channels,
         )
-        for pixels, number, plane, top in layers
+        for number, pixels in layers
     ]
 
     def band(first: int, end: int) -> None:
         for arguments in calls:
             _pack_rows(first, end, *arguments)
 
-    job.spread(band, even_cuts(*shape_of(layers[0].pixels)))
+    if layers:
+        job.spread(band, even_cuts(*shape_of(layers[0][1])))
+    plane.wrap_around()
 
 
 @kernel

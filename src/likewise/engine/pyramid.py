@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from likewise.arrays import Mask, Shape, shape_of
-from likewise.engine.packing import pack
+from likewise.engine.memo import Memo
+from likewise.engine.packing import Packing, pack, packing_for
 from likewise.engine.plane import Plane, halve
 from likewise.engine.problem import Problem, Settings
 from likewise.errors import InputError
@@ -31,11 +32,12 @@ class Pyramid:
     """Finest first."""
     origins: tuple[int, ...]
     """The atlas row at which each source starts."""
-    unit: float
-    """The packed distance that one unit of ebsynth's patch error comes to."""
+    packing: Packing
 
 
-def build_pyramid(problem: Problem, settings: Settings, job: Job) -> Pyramid:
+def build_pyramid(
+    problem: Problem, settings: Settings, job: Job, memo: Memo | None = None
+) -> Pyramid:
     size, target = settings.patch_size, problem.target
     shapes = [shape_of(source.style) for source in problem.sources]
     depth = depth_for([max(shapes, key=min), target.shape], settings)
@@ -45,22 +47,37 @@ def build_pyramid(problem: Problem, settings: Settings, job: Job) -> Pyramid:
     if min(target.shape) < size:
         raise InputError(f"the result must be at least {size}x{size} pixels, the size of a patch")
 
+    packing = packing_for(problem, job)
+
+    def source_levels() -> list[tuple[Plane, Mask | None]]:
+        plane, allowed = (
+            Plane.blank(atlas_shape, sum(packing.counts)),
+            _allowed(problem, origins, atlas_shape),
+        )
+        for source, top in zip(problem.sources, origins, strict=True):
+            pack(source, packing, plane, top, job)
+        planes: list[tuple[Plane, Mask | None]] = []
+        while len(planes) < depth:
+            usable = None if allowed is None else whole_patches(allowed, size)
+            if usable is not None and np.count_nonzero(usable) < (size * size if planes else 1):
+                break
+            planes.append((halve(planes[-1][0], job) if planes else plane, usable))
+            allowed = None if allowed is None else ~_halve_mask(~allowed)
+        if not planes or min(atlas_shape) < size:
+            raise InputError(
+                f"the example has no usable area of {size}x{size} pixels; use more of it"
+            )
+        return planes
+
     margin = (size - 1) * target.wrap[0], (size - 1) * target.wrap[1]
-    source_plane, target_plane, unit = pack(problem, origins, atlas_shape, margin, job)
-    allowed, unknown = _allowed(problem, origins, atlas_shape), target.mask
+    plane, unknown = Plane.blank(target.shape, sum(packing.counts), margin), target.mask
+    pack(target, packing, plane, 0, job)
     levels: list[Level] = []
-    while len(levels) < depth:
-        usable = None if allowed is None else whole_patches(allowed, size)
-        if usable is not None and np.count_nonzero(usable) < (size * size if levels else 1):
-            break
+    for source, usable in (memo or Memo()).recall("planes", (packing, depth, size), source_levels):
         if levels:
-            source_plane, target_plane = halve(source_plane, job), halve(target_plane, job)
-        levels.append(Level(source_plane, target_plane, usable, unknown))
-        allowed = None if allowed is None else ~_halve_mask(~allowed)
-        unknown = None if unknown is None else _halve_mask(unknown)
-    if not levels or min(atlas_shape) < size:
-        raise InputError(f"the example has no usable area of {size}x{size} pixels; use more of it")
-    return Pyramid(levels, origins, unit)
+            plane, unknown = halve(plane, job), None if unknown is None else _halve_mask(unknown)
+        levels.append(Level(source, plane, usable, unknown))
+    return Pyramid(levels, origins, packing)
 
 
 def whole_patches(mask: Mask, size: int) -> Mask:

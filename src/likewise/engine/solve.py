@@ -10,6 +10,7 @@ from likewise.engine.field import Field
 from likewise.engine.index import Tree, build_tree, sample_corners
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import Matches
+from likewise.engine.memo import Memo
 from likewise.engine.problem import Problem, Settings
 from likewise.engine.pyramid import Pyramid, build_pyramid
 from likewise.engine.scene import Scene
@@ -25,12 +26,16 @@ _PRICED_AREA = 25  # uniformity is stated for a 5x5 patch
 
 
 def solve(
-    problem: Problem, settings: Settings, job: Job, render: Callable[[Field], Pixels] | None = None
+    problem: Problem,
+    settings: Settings,
+    job: Job,
+    render: Callable[[Field], Pixels] | None = None,
+    memo: Memo | None = None,
 ) -> Field:
     """Find the field. `render` makes previews from unfinished ones; by default, of the style."""
     job.report(_STAGE, 0)
     size, style_channels = settings.patch_size, problem.sources[0].style.shape[2]
-    pyramid = build_pyramid(problem, settings, job)
+    pyramid = build_pyramid(problem, settings, job, memo)
     plans = schedule(settings.quality, len(pyramid.levels))
     lattices = [
         Lattice.over(level.target.shape, size, plan.step, problem.target.wrap)
@@ -39,7 +44,11 @@ def solve(
     scenes = [Scene.of(*pair) for pair in zip(pyramid.levels, lattices, strict=True)]
     shapes = tuple(shape_of(source.style) for source in problem.sources)
     rng = np.random.default_rng(settings.seed)
-    forests = _plant(pyramid, plans, size, rng, job)
+    forests = (memo or Memo()).recall(
+        "trees",
+        (pyramid.packing, len(plans), settings),
+        lambda: _plant(pyramid, plans, size, rng, job),
+    )
 
     def field_from(depth: int, matches: Matches) -> Field:
         for finer in reversed(range(depth)):
@@ -52,7 +61,7 @@ def solve(
 
     sizes = [lattice.shape[0] * lattice.shape[1] for lattice in lattices]
     work, done = sum(n * len(plan.rounds) for n, plan in zip(sizes, plans, strict=True)), 0
-    price = settings.uniformity * pyramid.unit * size * size / _PRICED_AREA
+    price = settings.uniformity * pyramid.packing.unit * size * size / _PRICED_AREA
     start, backward = problem.target.start, False
     if start is not None and shape_of(start) == lattices[-1].pixels:  # masks may forbid that level
         origins = np.array(pyramid.origins) >> (len(plans) - 1)

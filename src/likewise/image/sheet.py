@@ -1,18 +1,14 @@
 """Pictures side by side, captioned."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
-import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from likewise.arrays import to_depth
-from likewise.image.alpha import visible_color
 from likewise.image.color import with_channels
 from likewise.image.picture import Picture
-from likewise.image.profiles import in_space
-from likewise.image.resample import resize, scaled_shape
+from likewise.image.resample import scaled_shape
+from likewise.image.thumbnail import thumbnail
 
 _GAP, _CAPTION = 12, 30
 _LONGEST_ROW = 5
@@ -44,9 +40,5 @@ def _tile(picture: Picture, height: int) -> Image.Image:
     shape = scaled_shape(
         picture.shape, min(height / picture.shape[0], 3 * height / picture.shape[1])
     )
-    color = visible_color(picture)[..., : 1 if picture.channels < 3 else 3]
-    small = in_space(replace(picture, color=resize(color, shape, cv2.INTER_CUBIC)), None)
-    layers = [with_channels(small.color, 3)]
-    if picture.alpha is not None:
-        layers.append(resize(picture.alpha, shape))
-    return Image.fromarray(to_depth(np.concatenate(layers, 2), np.dtype(np.uint8)))
+    small = thumbnail(picture, shape)
+    return Image.fromarray(small.recolored(with_channels(small.color, 3)).stacked())

@@ -24,32 +24,40 @@ class MissingLabel:
     share: float
 
 
-def replace_missing(example: Pixels, wanted: Pixels) -> tuple[Pixels, list[MissingLabel]]:
-    """`wanted`, with each label that `example` lacks changed to the nearest one that it has.
+class Legend:
+    """The labels that an example's map has."""
 
-    Left alone, such a label would match some blend along the example's edges, and smear.
-    """
-    example_sample, sample = (to_float(thinned(p, 1 << 20)) for p in (example, wanted))
-    span = max(example_sample.max(), sample.max()) - min(example_sample.min(), sample.min())
-    span = max(span, 1 / 255)
-    present, _ = _common_colors(example_sample.reshape(-1, example.shape[2]), span, 1)
-    labels, _ = _common_colors(_flat_pixels(example_sample, span), span, _LEAST_AREA)
-    labels = labels if len(labels) else present
-    colors, areas = _common_colors(_flat_pixels(sample, span), span, _LEAST_AREA)
-    missing: list[MissingLabel] = []
-    for color in colors[np.argsort(-areas, kind="stable")]:
-        seen = np.array([*present, *(label.color for label in missing)]) if missing else present
-        if _gaps(seen, color).min() > _FOREIGN * span and len(missing) < _MOST_REPORTED:
-            nearest = labels[((labels - color) ** 2).sum(1).argmin()]
-            wanted = to_float(wanted)
-            region = _gaps(wanted, color) < _FOREIGN * span * 0.75
-            wanted = np.where(region[..., None], nearest, wanted)
-            missing.append(MissingLabel(color, nearest, float(region.mean())))
-    return wanted, missing
+    def __init__(self, example: Pixels) -> None:
+        sample = to_float(thinned(example, 1 << 20))
+        self._range = float(sample.min()), float(sample.max())
+        span = max(self._range[1] - self._range[0], 1 / 255)
+        self._present, _ = _common_colors(sample.reshape(-1, example.shape[2]), span, 1)
+        labels, _ = _common_colors(_flat_pixels(sample, span), span, _LEAST_AREA)
+        self._labels = labels if len(labels) else self._present
+
+    def replace_missing(self, wanted: Pixels) -> tuple[Pixels, list[MissingLabel]]:
+        """`wanted`, with each label that the example lacks changed to the nearest that it has.
+
+        Left alone, such a label would match some blend along the example's edges, and smear.
+        """
+        sample = to_float(
+            np.ascontiguousarray(thinned(wanted, 1 << 16 if wanted.size < 1 << 22 else 1 << 19))
+        )
+        span = max(max(self._range[1], sample.max()) - min(self._range[0], sample.min()), 1 / 255)
+        colors, areas = _common_colors(_flat_pixels(sample, span), span, _LEAST_AREA)
+        seen, missing = self._present, list[MissingLabel]()
+        for color in colors[np.argsort(-areas, kind="stable")]:
+            if _gaps(seen, color).min() > _FOREIGN * span and len(missing) < _MOST_REPORTED:
+                nearest = self._labels[((self._labels - color) ** 2).sum(1).argmin()]
+                region = _gaps(to_float(wanted), color) < _FOREIGN * span * 0.75
+                wanted = np.where(region[..., None], nearest, to_float(wanted))
+                missing.append(MissingLabel(color, nearest, float(region.mean())))
+                seen = np.concatenate([seen, color[None]])
+        return wanted, missing
 
 
 def _gaps(colors: Floats, color: Floats) -> Floats:
-    gaps: Floats = np.abs(colors - color).max(-1)
+    gaps: Floats = np.maximum.reduce(np.moveaxis(np.abs(colors - color), -1, 0))
     return gaps
 
 

@@ -29,7 +29,7 @@ class _Tuning:
     """Pixels over which colour is evened out within a surface."""
 
 
-_SEMANTIC, _LOCAL = _Tuning(BESIDE_MEANING, 0.2, 20), _Tuning(ALONE, 0.1, 45)
+_SEMANTIC, _LOCAL = _Tuning(BESIDE_MEANING, 0.2, 35), _Tuning(ALONE, 0.1, 45)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Estimate:
 
 
 def ties_of(photo: View) -> Links:
-    down, across = (np.exp(step / -0.8) for step in steps(blur(photo.lightness, 0.7)))
+    down, across = (np.exp(step / -0.6) for step in steps(blur(photo.lightness, 0.7)))
     return down, across
 
 
@@ -80,15 +80,16 @@ def estimate(photo: View, references: Sequence[View], job: Job) -> Estimate:
     chroma, confidence = (
         resize(part.reshape(*photo.cells, -1), photo.shape) for part in (chroma, confidence)
     )
-    # Where the matches are surest, a small thing keeps its own colour.
+    # A small thing keeps its own colour, if it is sure of it and the photo shows something there.
     broad, narrow = (smooth(chroma, confidence, ties, reach) for reach in (tuning.reach, 4))
-    distinct = np.linalg.norm(narrow - broad, axis=2, keepdims=True)
-    chroma = broad + (narrow - broad) * ((distinct - 3) / 5).clip(0, 1) * (2 * confidence).clip(
-        0, 1
-    )
+    distinct = ((np.linalg.norm(narrow - broad, axis=2, keepdims=True) - 3) / 5).clip(0, 1)
+    outlined = (
+        blur(np.abs(blur(photo.lightness, 1.5) - blur(photo.lightness, 5)), 4) / 2.5 - 0.4
+    ).clip(0, 1)
+    chroma = broad + (narrow - broad) * distinct * outlined * (2 * confidence).clip(0, 1)
     for laid, trust in overlays:
         share = (4 * smooth(trust, np.ones_like(trust), ties, 4)).clip(0, 1)
-        chroma += share * (smooth(laid, trust**2 + 1e-6, ties, 2) - chroma)
+        chroma += share * (smooth(laid, trust**2 + 1e-6, ties, 1.2) - chroma)
     return Estimate(chroma, ours)
 
 
@@ -123,9 +124,10 @@ def _vote(
     labs, points = labs[usable], np.concatenate([flat(cells) for cells in theirs])[usable]
     found, distances = nearest_cells(ours, points, min(_NEIGHBOURS, len(points)), job)
     # One surface in more light has more chroma, in step with L* + 16.
-    gains = ((flat(resize(photo.lightness, photo.cells)) + 16) / (labs[found, 0] + 16)).clip(
-        0.4, 2.2
-    )
+    tones = flat(resize(photo.lightness, photo.cells))
+    gains = ((tones + 16) / (labs[found, 0] + 16)).clip(0.4, 1.8)
+    # Near white it fades again, as any film or sensor runs out.
+    gains *= ((108 - tones) / (108 - labs[found, 0])).clip(0, 1) ** 0.25
     candidates = labs[found, 1:3] * gains[..., None]
     # A very close match, as a small distinct thing may have, is not outvoted by poorer ones.
     softness = (0.25 * distances[:, :1]).clip(0.02, tuning.softness)

@@ -71,6 +71,8 @@ def _follow(
         other, plane, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    search.setFinestScale(0)
+    search.setPatchStride(4)
     forward, backward = (
         search.calc(first, second, np.empty(0, np.float32))
         for first, second in ((grey, warped), (warped, grey))

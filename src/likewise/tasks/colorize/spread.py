@@ -57,7 +57,7 @@ def _solve_columns(values: Floats, links: Floats, carried: Floats) -> None:
 
 def local_lines(lightness: Floats, chroma: Floats) -> Floats:
     """Chroma as a line in lightness around each pixel: a guided filter (He et al. 2010)."""
-    sigma, flatness = 1.2, 3.0**2
+    sigma, flatness = 1.0, 3.0**2
     mean, mean_chroma = blur(lightness, sigma), blur(chroma, sigma)
     variance = np.maximum(blur(lightness**2, sigma) - mean**2, 0)
     slopes = (blur(lightness * chroma, sigma) - mean * mean_chroma) / (variance + flatness)

@@ -91,4 +91,5 @@ def _most_urgent(canvas: Floats, confidence: Floats, unfilled: Mask, side: int) 
     )
     urgency = cv2.blur(confidence, (side, side)) * (np.sqrt(np.abs(variance)) + 0.02)
     rim = unfilled & (cv2.erode(unfilled.view(np.uint8), np.ones((3, 3), np.uint8)) == 0)
-    return divmod(int(np.where(rim, urgency, -1).argmax()), unfilled.shape[1])
+    y, x = divmod(int(np.where(rim, urgency, -1).argmax()), unfilled.shape[1])
+    return y, x

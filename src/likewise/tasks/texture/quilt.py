@@ -40,7 +40,7 @@ class _Stock:
             cv2.mulSpectrums(ours, theirs, 0, conjB=True)
             for ours, theirs in zip(self.spectra, known, strict=True)
         )
-        errors = cv2.idft(sum(products, np.float32(0)), flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
+        errors = cv2.idft(np.sum(list(products), 0), flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
         return np.asarray(errors[: len(self.places), : self.places.shape[1]] / weight)
 
 
@@ -124,7 +124,7 @@ class _Quilter:
         for y in rows:
             for x in columns:
                 window = canvas[y : y + self.side, x : x + self.side]
-                # The first row and column are the freest, and would get all that nothing else wants.
+                # The first row and column are freest, and would get all that nothing else wants.
                 laid[y, x] = self._choose(window, evenly=y > 0 and x > 0)
                 window[...] = self._block(laid[y, x])
             self.job.report("laying out", y / len(canvas))
@@ -229,7 +229,7 @@ class _Quilter:
                 self.job.report("laying out", 1)
 
     def _sew(self, blocks: dict[Shape, Array], shape: Shape) -> Ints:
-        """Lay the blocks in order, each cut along the lines where it differs least from the rest."""
+        """Lay the blocks in order, each cut along the lines where it differs least."""
         canvas = np.zeros((*shape, self.channels + 1), np.float32)
         field, inside = np.zeros((*shape, 3), np.int32), np.indices((self.side, self.side))
         overlap = self.side - self.pitch
@@ -249,7 +249,7 @@ class _Quilter:
             taken = (taken | ~known)[..., None]
             canvas[place] = np.where(taken, new, old)
             field[place] = np.where(
-                taken, np.moveaxis([0 * inside[0], *inside], 0, 2) + block, field[place]
+                taken, np.stack([0 * inside[0], *inside], 2) + block, field[place]
             )
         return field
 

@@ -1,0 +1,17 @@
+"""A style with no before-image, and texture transfer."""
+
+from pathlib import Path
+
+import likewise
+
+PICTURES = Path(__file__).parents[1] / "pictures"
+
+image = PICTURES / "astronaut.jpg"
+panels = {
+    "image": image,
+    "oil painting": likewise.stylize(image, style=PICTURES / "coffee-oil.jpg", strength=1.5),
+    "gravel": likewise.stylize(
+        image, style=PICTURES / "gravel.jpg", scale=0.4, color_from="example"
+    ),
+}
+likewise.sheet(panels, height=360).save("stylize.jpg", force=True)

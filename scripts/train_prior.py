@@ -1,0 +1,172 @@
+"""Train the small network that `upscale` starts from, and write it into the package.
+
+    pip install torch scikit-image && python scripts/train_prior.py
+
+It takes about a quarter of an hour on two cores. It learns from CC0 and public-domain photos in
+the scikit-image package and from generated pictures. Grass and brick are left out, since results
+are measured on them.
+"""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image, ImageDraw, ImageFilter
+from safetensors.numpy import save_file
+from skimage import data
+from torch.nn import functional
+
+DESTINATION = Path(__file__).parents[1] / "src/likewise/tasks/upscale/prior.safetensors"
+PHOTOS = "astronaut", "camera", "chelsea", "coffee", "rocket", "gravel", "immunohistochemistry"
+SCALES, WIDTH, DEPTH, MARGIN = (2, 3, 4), 24, 6, 8
+STEPS, BATCH, SIDE = 15_000, 12, 36
+RANDOM = np.random.default_rng(0)
+
+
+def dead_leaves(photos, side=1536):
+    """Shapes of all sizes, heaped up. They have the edges and junctions of photos."""
+    picture = Image.new("L", (side, side), 128)
+    for _ in range(2500):
+        radius = int(min(260, 14 / np.sqrt(RANDOM.random() + 1e-4)))
+        mask = Image.new("L", (2 * radius, 2 * radius))
+        pen, points = ImageDraw.Draw(mask), RANDOM.uniform(0, 2 * radius, 8).tolist()
+        kind = RANDOM.integers(4)
+        if kind == 0:
+            pen.polygon(points, 255)
+        elif kind == 1:
+            pen.arc(
+                (0, 0, *mask.size), *RANDOM.uniform(0, 360, 2), 255, int(RANDOM.integers(2, 16))
+            )
+        else:
+            pen.ellipse((0, RANDOM.uniform(0, radius), 2 * radius - 1, 2 * radius - 1), 255)
+        mask = mask.rotate(RANDOM.uniform(0, 360), expand=True)
+        mask = mask.filter(ImageFilter.GaussianBlur(float(RANDOM.choice([0, 0, 1.5, 2.5, 4]))))
+        photo = photos[RANDOM.integers(len(photos))]
+        left, top = (RANDOM.integers(length - mask.width // 3) for length in photo.size)
+        box = left, top, left + mask.width // 3, top + mask.width // 3
+        skin = np.asarray(photo.resize(mask.size, Image.BICUBIC, box), float)
+        skin = (skin - skin.mean()) * RANDOM.uniform(0, 0.7) + RANDOM.uniform(15, 240)
+        corner = RANDOM.integers(-radius, side - radius, 2).tolist()
+        picture.paste(Image.fromarray(skin.clip(0, 255).astype(np.uint8)), corner, mask)
+    return picture.resize((side // 3, side // 3), Image.BICUBIC)
+
+
+def degraded(small):
+    """Sometimes as a JPEG, and sometimes with noise."""
+    kind = RANDOM.random()
+    if kind < 0.14:
+        file = io.BytesIO()
+        small.save(file, "JPEG", quality=int(RANDOM.integers(25, 92)))
+        return np.asarray(Image.open(file), np.float32)
+    noise = RANDOM.normal(0, RANDOM.uniform(1.5, 12), small.size[::-1]) if kind < 0.2 else 0
+    return (np.asarray(small) + noise).astype(np.float32)
+
+
+def batch(pictures, scale):
+    """Inputs (grey, and the size of its errors) and the sharp pictures that they came from."""
+    inputs, targets, side = [], [], SIDE + 2 * MARGIN
+    for _ in range(BATCH):
+        picture = pictures[RANDOM.integers(len(pictures))]
+        left, top = (RANDOM.integers(length - side * scale + 1) for length in picture.size)
+        sharp = picture.crop((left, top, left + side * scale, top + side * scale))
+        sharp = sharp.transpose(int(RANDOM.integers(7)))
+        small = sharp.resize((side, side), Image.BICUBIC)
+        seen = degraded(small)
+        error = np.sqrt(np.mean((seen - np.asarray(small)) ** 2))
+        inputs.append(np.stack([seen, np.full_like(seen, error)]))
+        targets.append(
+            np.asarray(sharp, np.float32)[
+                None, MARGIN * scale : -MARGIN * scale, MARGIN * scale : -MARGIN * scale
+            ]
+        )
+    return (torch.from_numpy(np.stack(part) / 64) for part in (inputs, targets))
+
+
+class Prior(torch.nn.Module):
+    """It has no biases and sees only differences, so brightness and contrast do not matter."""
+
+    def __init__(self):
+        super().__init__()
+
+        def weights(*shape, gain=1.0):
+            return torch.nn.Parameter(torch.randn(shape) * gain / np.sqrt(np.prod(shape[1:])))
+
+        self.first, self.direct = weights(WIDTH, 2, 5, 5, gain=1.4), weights(WIDTH, 2, 5, 5)
+        self.body = torch.nn.ParameterList(
+            weights(WIDTH * (1 + (n == DEPTH - 1)), WIDTH, 3, 3, gain=0.5) for n in range(DEPTH)
+        )
+        self.heads = torch.nn.ParameterList(
+            weights(s * s, 3 * WIDTH, 1, 1, gain=0.02) for s in SCALES
+        )
+
+    def kernels(self):
+        def blind_to_brightness(kernel):
+            return torch.cat([kernel[:, :1] - kernel[:, :1].mean((2, 3), True), kernel[:, 1:]], 1)
+
+        passing = [torch.nn.init.dirac_(torch.zeros_like(kernel)) for kernel in self.body]
+        body = [
+            kernel + 0.8 * identity for kernel, identity in zip(self.body, passing, strict=True)
+        ]
+        return blind_to_brightness(self.direct), [blind_to_brightness(self.first), *body]
+
+    def forward(self, inputs, scale):
+        direct, layers = self.kernels()
+        features = inputs.contiguous(memory_format=torch.channels_last)
+        for kernel in layers:
+            features = functional.conv2d(features, kernel).relu_()
+        linear = functional.conv2d(inputs[..., DEPTH:-DEPTH, DEPTH:-DEPTH], direct)
+        change = functional.conv2d(
+            torch.cat([features, linear], 1), self.heads[SCALES.index(scale)]
+        )
+        return functional.pixel_shuffle(
+            change + inputs[:, :1, MARGIN:-MARGIN, MARGIN:-MARGIN], scale
+        )
+
+
+def main():
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    photos = [Image.fromarray(getattr(data, name)()).convert("L") for name in PHOTOS]
+    pictures = [
+        photo.resize([round(length * share) for length in photo.size], Image.BICUBIC)
+        for photo in photos
+        for share in (1, 0.9, 0.8, 0.7, 0.55)
+        if min(photo.size) * share > 4 * (SIDE + 2 * MARGIN)
+    ]
+    pictures += [dead_leaves(photos) for _ in range(40)]
+    prior = Prior()
+    optimiser = torch.optim.AdamW(prior.parameters(), betas=(0.9, 0.99), weight_decay=0.02)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 3e-3, STEPS, pct_start=0.05, cycle_momentum=False
+    )
+    losses = []
+    for step in range(STEPS):
+        scale = SCALES[step % len(SCALES)]
+        inputs, targets = batch(pictures, scale)
+        loss = ((prior(inputs, scale) - targets).square().mean((1, 2, 3)) + 1e-3).sqrt().mean()
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(prior.parameters(), 0.3)
+        optimiser.step()
+        schedule.step()
+        losses.append(loss.item())
+        if step % 1500 == 1499:
+            print(f"step {step + 1}: error {64 * np.mean(losses[-1500:]):.3f} levels", flush=True)
+            save(prior)
+
+
+def save(prior):
+    direct, layers = prior.kernels()
+    kernels = {"direct": direct} | {f"layer{n}": kernel for n, kernel in enumerate(layers)}
+    arrays = {name: kernel.permute(2, 3, 1, 0) for name, kernel in kernels.items()}
+    arrays |= {
+        f"head{scale}": head[:, :, 0, 0].T for scale, head in zip(SCALES, prior.heads, strict=True)
+    }
+    save_file(
+        {name: array.detach().contiguous().numpy() for name, array in arrays.items()}, DESTINATION
+    )
+
+
+if __name__ == "__main__":
+    main()

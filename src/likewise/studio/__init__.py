@@ -1,0 +1,1 @@
+"""A local page for painting labels, hints and masks, and seeing the result follow."""

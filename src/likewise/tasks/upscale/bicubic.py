@@ -1,0 +1,53 @@
+"""Antialiased bicubic resizing, the reduction that an enlargement must undo."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from likewise.arrays import Floats, Shape
+from likewise.runtime.job import Job, even_cuts
+
+_BAND_PIXELS = 1 << 20
+_REACH = 6
+
+
+def resized_rows(plane: Floats, shape: Shape, rows: slice) -> Floats:
+    """Some rows of a plane resized to `shape`."""
+    ratio = len(plane) / shape[0]
+    top, bottom, margin = rows.start * ratio, rows.stop * ratio, 3 * max(ratio, 1)
+    first, end = max(0, int(top - margin)), min(len(plane), int(bottom + margin) + 1)
+    box = 0, top - first, plane.shape[1], min(bottom, len(plane)) - first
+    part = Image.fromarray(np.ascontiguousarray(plane[first:end]))
+    return np.asarray(
+        part.resize((shape[1], rows.stop - rows.start), Image.Resampling.BICUBIC, box)
+    )
+
+
+def row_bands(shape: Shape) -> list[slice]:
+    cuts = even_cuts(*shape, _BAND_PIXELS)
+    return list(map(slice, cuts, cuts[1:]))
+
+
+def resized(plane: Floats, shape: Shape, job: Job) -> Floats:
+    if plane.shape == shape:
+        return plane
+    made = np.empty(shape, np.float32)
+
+    def band(rows: slice) -> None:
+        made[rows] = resized_rows(plane, shape, rows)
+
+    job.map(band, row_bands((shape[0], max(shape[1], plane.size // shape[0]))))
+    return made
+
+
+def presharpened(plane: Floats, scale: float) -> Floats:
+    """The plane that gives this one back after being enlarged by `scale` and reduced again."""
+    length = 64
+    impulses = Image.fromarray(np.eye(length, dtype=np.float32))
+    larger = impulses.resize((round(length * scale), length), Image.Resampling.BICUBIC)
+    inverse = np.linalg.inv(np.asarray(larger.resize((length, length), Image.Resampling.BICUBIC)))
+    taps = np.array(
+        [np.diagonal(inverse, offset)[8:-8].mean() for offset in range(-_REACH, _REACH + 1)]
+    )
+    taps /= taps.sum()
+    return cv2.sepFilter2D(plane, -1, taps, taps, borderType=cv2.BORDER_REFLECT)

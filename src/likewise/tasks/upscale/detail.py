@@ -1,0 +1,55 @@
+"""Fine texture that no fit can recover, synthesised from sharp examples."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from likewise.arrays import Floats, shape_of
+from likewise.engine.problem import Problem, Settings, Source, Target
+from likewise.engine.solve import solve
+from likewise.image.color import thinned
+from likewise.image.resample import blur
+from likewise.runtime.job import Job
+
+_GUIDE_WEIGHT = 1.5
+
+
+def synthesise_detail(
+    examples: Sequence[tuple[Floats, Floats]],
+    enlarged: Floats,
+    scale: float,
+    settings: Settings,
+    job: Job,
+) -> Floats:
+    """`enlarged` with what the examples lose. Each is a plane reduced and enlarged, and itself."""
+
+    def shapes(plane: Floats) -> Floats:
+        """Without the light, so that a dark patch may serve a bright place."""
+        return np.asarray(plane[..., None] - blur(plane[..., None], 2 * scale))
+
+    guides, guide = [shapes(soft) for soft, _ in examples], shapes(enlarged)
+    lost = [(sharp - soft)[..., None] for soft, sharp in examples]
+    sources = tuple(
+        Source(fine + coarse, (coarse,)) for fine, coarse in zip(lost, guides, strict=True)
+    )
+    problem = Problem(sources, Target(shape_of(guide), (guide,)), (_GUIDE_WEIGHT,))
+    settings = replace(settings, levels=int(np.log2(scale)) + 1, coherence=3 * settings.coherence)
+    field = solve(problem, settings, job)
+    fine, matched = field.gather(lost, job), field.gather(guides, job)
+
+    def strength(plane: Floats) -> Floats:
+        return np.asarray(blur(np.abs(plane), 2 * scale) + np.float32(1e-4))
+
+    # As strong, beside the coarser detail, as in the examples: so a plain sky stays plain.
+    ratio = np.mean(
+        [
+            np.abs(thinned(a)).mean() / (np.abs(thinned(b)).mean() + 1e-6)
+            for a, b in zip(lost, guides, strict=True)
+        ]
+    )
+    faded = ratio * np.abs(thinned(matched)).mean() / (np.abs(thinned(fine)).mean() + 1e-6)
+    fine *= np.minimum(strength(guide) / strength(matched), 1.3) * np.float32(
+        np.clip(faded, 1, 1.4)
+    )
+    return np.asarray(enlarged + fine[..., 0])

@@ -1,0 +1,207 @@
+import re
+
+import cv2
+import numpy as np
+import pytest
+from helpers import P3, as_jpeg, built_in_profile, converted, grey, noise, photo, to_bytes, write
+from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
+
+import likewise
+from likewise.tasks.colorize import dino
+from likewise.tasks.colorize.nearest import nearest_cells
+from likewise.tasks.colorize.spread import _solve_columns
+
+
+def lab(pixels):
+    pixels = np.atleast_3d(pixels)
+    scaled = pixels.repeat(3 // pixels.shape[2], 2) / np.iinfo(pixels.dtype).max
+    return cv2.cvtColor(scaled.astype(np.float32), cv2.COLOR_RGB2Lab)
+
+
+def color_error(result, truth):
+    return np.linalg.norm(lab(np.asarray(result)) - lab(truth), axis=2).mean()
+
+
+def local(image, **options):
+    return likewise.colorize(image, method="local", **options)
+
+
+def test_the_model_agrees_with_transformers(weights, job):
+    y, x = np.mgrid[:42, :56]
+    picture = np.stack([np.sin(y / 3 + x / 7), np.cos(x / 4), np.sin(y * x / 200)], 2) / 2 + 0.5
+    (state,) = dino.hidden_states(weights, picture.astype(np.float32), [9], job)
+    # hidden_states[9] of transformers 5.27's Dinov2Model for the same picture.
+    assert state[1, 2, :6] == pytest.approx(
+        [-0.1611, 0.1934, 0.0483, 0.0636, 0.0070, 0.0409], abs=0.005
+    )
+
+
+def test_like_things_find_each_other_in_a_mirror_image(weights):
+    truth = photo("astronaut")[:, ::-1]
+    result = likewise.apply(grey(photo("astronaut")), photo("astronaut"), grey(truth))
+    assert color_error(result, truth) < 0.4 * color_error(grey(truth), truth)
+
+
+def test_a_failed_download_names_the_other_method(monkeypatch):
+    def offline(*_, **__):
+        raise ConnectionError
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    stages = []
+    with pytest.raises(likewise.InputError, match="--method local"):
+        likewise.colorize(
+            noise(20, 20), reference=photo("cat"), progress=lambda p: stages.append(p.stage)
+        )
+    assert "downloading" in stages
+
+
+@pytest.mark.kernels
+def test_one_scene_is_aligned_despite_exposure_scale_and_grain():
+    truth = photo("astronaut")[40:400, 60:500]
+    grainy = to_bytes(grey(truth) + np.random.default_rng(0).normal(0, 4, truth.shape[:2]))
+    darker = to_bytes(255 * (photo("astronaut", 2) / 255) ** 1.3)
+    assert color_error(local(grainy, reference=darker), truth) < 0.35 * color_error(grainy, truth)
+
+
+def test_each_reference_colours_its_own_kind():
+    smooth, rough = np.full((200, 150), 128, np.uint8), noise(200, 150) // 2 + 64
+    references = [
+        to_bytes(smooth[..., None] * [0.7, 1, 1.5]),
+        to_bytes(rough[..., None] * [1.4, 0.9, 0.6]),
+    ]
+    made = lab(local(np.hstack([smooth, rough]), reference=references).pixels)
+    assert made[:, :130, 2].max() < -10
+    assert made[:, 170:, 2].min() > 10
+
+
+@pytest.mark.kernels
+def test_lightness_depth_and_neutral_ends_are_kept():
+    image = grey(photo("cat")).astype(np.uint16) * 257 + noise(300, 451) // 2
+    image[:9], image[-9:] = 0, 65535
+    made = local(image, reference=photo("cat"), saturation=3).pixels
+    assert made.dtype == np.uint16
+    assert np.abs(lab(made) - lab(image))[..., 0].max() < 0.5
+    assert made[:9].max() == 0
+    assert made[-9:].min() == 65535
+    assert np.ptp(local(image, reference=photo("cat"), saturation=0).pixels, axis=2).max() == 0
+
+
+def test_a_sepia_print_is_monochrome_and_a_grey_profile_is_not_kept(tmp_path):
+    colorizer, plain = likewise.Colorizer(photo("cat"), method="local"), grey(photo("cat"))
+    toned = lab(plain) + np.float32([0, 4, 14])
+    expected = colorizer.apply(plain).pixels
+    assert (
+        color_error(
+            colorizer.apply(to_bytes(255 * cv2.cvtColor(toned, cv2.COLOR_Lab2RGB))), expected
+        )
+        < 1
+    )
+    tagged = write(
+        tmp_path / "a.png", plain, icc_profile=built_in_profile("sgrey", "b-w"), dpi=(600, 600)
+    )
+    result = colorizer.apply(tagged).picture
+    assert (result.profile, round(result.dpi[0])) == (None, 600)
+    wide = colorizer.apply(write(tmp_path / "b.png", np.dstack([plain] * 3), icc_profile=P3))
+    assert wide.picture.profile == P3
+    assert color_error(converted(wide.pixels, P3, None), expected) < 1
+
+
+def test_neutral_references_are_refused_and_toned_ones_noted():
+    plain = grey(photo("cat", 2))
+    with pytest.raises(likewise.InputError, match="neutral"):
+        local(plain, reference=plain)
+    assert "toned" in local(plain, reference=to_bytes(plain[..., None] * [1.1, 1, 0.8])).notices[0]
+    assert not local(plain, reference=photo("cat")).notices
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("reference", [(), photo("rocket")])
+@pytest.mark.parametrize("on_copy", [False, True])
+@pytest.mark.parametrize("background", [60, 150])
+def test_a_stroke_colours_its_own_shape_only(reference, on_copy, background):
+    image = np.full((240, 400), background, np.uint8)
+    image[40:200, 30:180] = image[40:200, 220:370] = 128
+    image += noise(240, 400) // 64
+    layer = np.zeros((240, 400, 4), np.uint8)
+    layer[60:68, 50:80] = 200, 90, 70, 255
+    hints = (
+        as_jpeg(np.where(layer[..., 3:] > 0, layer[..., :3], image[..., None]))
+        if on_copy
+        else layer
+    )
+    made = lab(local(image, reference=reference, hints=hints).pixels)
+    plain = lab(local(image, reference=reference).pixels if len(reference) else image)
+    assert (
+        np.linalg.norm(made[48:192, 38:172, 1:] - lab(layer[..., :3])[60, 50, 1:], axis=2).max()
+        < 14
+    )
+    assert np.abs(made - plain)[:, 190:].max() < 2
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 50), (3000, 2), (40, 40)])
+def test_odd_and_flat_pictures(shape):
+    assert local(np.full(shape, 99, np.uint8), reference=photo("cat", 2)).pixels.shape == (
+        *shape,
+        3,
+    )
+
+
+@pytest.mark.kernels
+def test_the_palette_is_converged_k_means():
+    image = photo("coffee", 4)
+    result = likewise.palette(image)
+    centres = np.array([list(bytes.fromhex(code[1:])) for code, _ in result.colors])
+    assert len(np.unique(result.pixels.reshape(-1, 3), axis=0)) == 5
+    for centre, (_, share) in zip(centres, result.colors, strict=True):
+        members = (result.pixels == centre).all(2)
+        assert image[members].mean(0) == pytest.approx(centre, abs=0.51)
+        assert members.mean() == pytest.approx(share)
+    distances = np.linalg.norm(image[:, :, None] - centres, axis=3).min(2)
+    assert (np.linalg.norm(image - result.pixels.astype(int), axis=2) - distances).max() < 1.8
+    assert len(likewise.palette(np.zeros((4, 4, 3), np.uint8)).colors) == 1
+
+
+@pytest.mark.kernels
+def test_the_palette_method_against_brute_force():
+    reference, image = photo("coffee", 10), grey(photo("cat", 10))
+
+    def patches(pixels):
+        return sliding_window_view(np.pad(pixels, 1, "edge"), (3, 3)).reshape(-1, 9).astype(int)
+
+    made = likewise.colorize(image, reference=reference, method="palette").pixels.reshape(-1, 3)
+    colors = likewise.palette(reference).pixels.reshape(-1, 3)
+    distances = ((patches(image)[:, None] - patches(grey(reference))) ** 2).sum(2)
+    nearest = distances == distances.min(1, keepdims=True)
+    assert (nearest & (made[:, None] == colors).all(2)).any(1).all()
+    kept = likewise.colorize(image, reference=reference, method="palette", keep_lightness=True)
+    assert np.abs(grey(kept.pixels) - image.astype(int)).max() <= 1
+
+
+def test_the_palette_command_lists_colours(cli, tmp_path):
+    ran = cli("palette", write(tmp_path / "a.png", photo("cat", 4)), "--colors", 3, "-o", "b.png")
+    assert [bool(re.fullmatch(r"#[0-9a-f]{6} +\d+\.\d%", line)) for line in ran.written] == [
+        True
+    ] * 3 + [False]
+    assert len(Image.open("b.png").getcolors()) == 3
+
+
+@pytest.mark.kernels
+def test_nearest_cells(job):
+    queries, points = noise(300, 7, dtype=np.float32), noise(200, 7, seed=1, dtype=np.float32)
+    distances = ((queries[:, None] - points) ** 2).sum(2)
+    found, least = nearest_cells(queries, points, 5, job)
+    assert np.take_along_axis(distances, found, 1) == pytest.approx(
+        np.sort(distances)[:, :5], abs=1e-5
+    )
+    assert least == pytest.approx(np.sort(distances)[:, :5], abs=1e-5)
+
+
+@pytest.mark.kernels
+def test_column_solver():
+    values, links = noise(9, 1, 2, dtype=np.float32), 9 * noise(9, 1, seed=1, dtype=np.float32)
+    differences = np.diff(np.eye(9), axis=0)
+    expected = np.linalg.solve(np.eye(9) + differences.T @ (links[:-1] * differences), values[:, 0])
+    _solve_columns(values, links, np.empty_like(links))
+    assert values[:, 0] == pytest.approx(expected, abs=1e-5)

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from helpers import detail, noise, photo, to_bytes
+
+import likewise
+
+
+def disc(shape, y, x, radius):
+    rows, columns = np.indices(shape[:2])
+    return np.hypot(rows - y, columns - x) < radius
+
+
+def test_nothing_outside_changes_and_nothing_inside_leaks():
+    image, hole = photo("coffee", 2), disc((200, 300), 120, 240, 25)
+    made = likewise.fill(image, mask=hole).pixels
+    assert np.array_equal(made[~hole], image[~hole])
+    assert np.array_equal(
+        likewise.fill(np.where(hole[..., None], noise(200, 300, 3), image), mask=hole), made
+    )
+    assert np.array_equal(
+        likewise.fill(np.dstack([image, ~hole * np.uint8(255)])).pixels,
+        np.dstack([made, np.full_like(made[..., 0], 255)]),
+    )
+
+
+def test_an_edge_goes_on_through_the_hole():
+    rows, columns = np.indices((200, 200))
+    truth = np.where(rows > 60 + 0.4 * columns, 190, 50).astype(np.uint8) + noise(200, 200) // 16
+    hole = disc((200, 200), 100, 100, 28)
+    made = likewise.fill(truth, mask=hole).pixels
+    assert np.mean((made > 128)[hole] == (truth > 128)[hole]) > 0.96
+
+
+def test_a_gradient_goes_on_with_its_grain():
+    rows, columns = np.indices((200, 200))
+    ramp, hole = 30 + 0.5 * rows + 0.4 * columns, disc((200, 200), 100, 100, 30)
+    grain = np.random.default_rng(0).normal(0, 4, (200, 200))
+    rest = (likewise.fill(to_bytes(ramp + grain), mask=hole).pixels - ramp)[80:120, 80:120]
+    assert np.abs(rest.reshape(4, 10, 4, 10).mean((1, 3))).max() < 3.5
+    assert 0.7 < detail(rest) / detail(grain) < 1.2
+
+
+def test_scratches_and_holes_at_the_border():
+    image = photo("rocket")
+    hole = disc(image.shape, 0, 0, 30)
+    hole[60:62], hole[:, 250] = True, True
+    made = likewise.fill(np.where(hole[..., None], np.uint8(255), image), mask=hole).pixels
+    assert np.abs(made.astype(int) - image)[hole].mean() < 8
+
+
+def test_examples_take_the_place_of_the_surroundings():
+    hole = disc((120, 120), 60, 60, 30)
+    made = likewise.fill(
+        np.full((120, 120), 128, np.uint8), mask=hole, example=noise(150, 150)
+    ).pixels
+    assert detail(made[45:75, 45:75]) > 10
+
+
+def test_empty_and_full_masks():
+    image = photo("cat", 4)
+    result = likewise.fill(image, mask=np.zeros(image.shape[:2], bool))
+    assert np.array_equal(result, image)
+    assert "marks nothing" in result.notices[0]
+    with pytest.raises(likewise.InputError, match="leaves nothing"):
+        likewise.fill(image, mask=np.ones(image.shape[:2], bool))
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("seed", range(24))
+def test_any_hole_is_filled_from_what_is_left(seed):
+    rng = np.random.default_rng(seed)
+    dtype, shape = [np.uint8, np.uint16, np.float32][seed % 3], tuple(rng.integers(7, 160, 2))
+    image = noise(*shape, 1 + seed % 2 * 2, dtype=dtype)
+    hole = disc(shape, *rng.integers(0, shape), rng.integers(1, 90)) | (
+        rng.random(shape) < 0.002 * (seed % 2)
+    )
+    hole[:7, :7] = False
+    made = np.atleast_3d(
+        likewise.fill(np.where(hole[..., None], dtype(0), image), mask=hole, seed=seed).pixels
+    )
+    assert made.dtype == dtype
+    assert np.array_equal(made[~hole], image[~hole])
+    assert hole.sum() < 30 or 0.6 < made[hole].mean() / image.mean() < 1.4
