@@ -9,7 +9,8 @@ from PIL import Image
 
 _DELAYS = """() => {
     const marks = performance.getEntriesByType("mark");
-    const [stroke, ...pictures] = marks.slice(marks.findLastIndex((mark) => mark.name === "stroke"));
+    const start = marks.findLastIndex((mark) => mark.name === "stroke");
+    const [stroke, ...pictures] = marks.slice(start);
     return [pictures[0], pictures.at(-1)].map((mark) => mark.startTime - stroke.startTime);
 }"""
 

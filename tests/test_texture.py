@@ -59,7 +59,7 @@ def test_maps_follow_the_same_field_at_their_own_depth():
     result = likewise.texture(GRAVEL, size=(160, 140), maps=[deep, real], flip=True, rotate=True)
     assert np.abs((result.maps[0].pixels - 7) / 200 - result.pixels).max() < 0.51
     assert np.abs((result.maps[1].pixels + 50) / 3 - result.pixels[..., 0]).max() < 0.51
-    assert len(np.unique(result.maps[0].pixels)) > 2000
+    assert len(np.unique(result.maps[0].pixels)) > 5 * len(np.unique(deep))
     where = result.field.coordinates()
     assert np.median(np.abs(GRAVEL[where[..., 1], where[..., 2]] - result.pixels.astype(int))) == 0
 

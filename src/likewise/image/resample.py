@@ -63,6 +63,6 @@ def reduced(pixels: Pixels, mask: Mask | None, level: int) -> tuple[Floats, Mask
     small = to_float(resize(np.pad(pixels, (*margins, (0, 0)), "edge"), (height, width)))
     if mask is None:
         return small, np.ones((height, width), bool)
-    return small, resize(np.pad(~mask, margins, "edge").astype(np.float32), (height, width))[
-        ..., 0
-    ] == 0
+    return small, resize(
+        np.pad(~mask, margins, "edge")[..., None].astype(np.float32), (height, width)
+    )[..., 0] == 0

@@ -18,7 +18,7 @@ from likewise.tasks.colorize.view import View
 
 # Distances are in units of L* crossed at an edge.
 _HORIZON = 3.5  # where a stroke's say falls to that of the references
-_PER_PIXEL, _PER_CHROMA = 0.003, 0.1
+_PER_PIXEL, _PER_CHROMA = 0.003, 0.15
 _NEARLY = 0.12  # a difference in chroma over L* + 16
 _DOUBT = 0.2
 _FAR = 1e4
@@ -45,11 +45,8 @@ def steer(photo: View, base: Estimate, strokes: Strokes) -> Floats:
             8,
         )
 
-    says = (
-        np.exp(np.maximum(distances / np.float32(-_HORIZON), -40))
-        / (distances + np.float32(0.3)) ** 2
-        * np.float32(_HORIZON**2)
-    )
+    says = np.float32(_HORIZON) / (distances + np.float32(0.3))
+    says *= says * says * np.exp(np.maximum(distances / np.float32(-_HORIZON), -40))
     total = says.sum(2, keepdims=True)
     # A hint that nearly agrees with the estimate only shifts it. Any other replaces it.
     marked = strokes.means(expected[strokes.y, strokes.x])
@@ -67,7 +64,9 @@ def _costs(photo: View, chroma: Floats) -> Links:
         excess = np.maximum(step - 0.8 * usual, 0)
         plainness = 1 + 1.5 / (cv2.erode(usual, np.ones((21, 21), np.uint8)) + 0.2)
         edge = plainness * excess**2 / (excess + 1.5)
-        return np.array(edge + _PER_CHROMA * color_step + _PER_PIXEL, np.float32)
+        # The references' change of colour marks an edge only if the photo shows one too.
+        edge += _PER_CHROMA * color_step * (step - 0.3).clip(0, 1)
+        return np.array(edge + _PER_PIXEL, np.float32)
 
     down, across = map(cost, steps(blur(photo.lightness, 1.0)), steps(chroma))
     return down, across

@@ -83,9 +83,9 @@ def _marks(hints: Picture, photo: Picture) -> tuple[Pixels, Pixels]:
         np.abs(painted[..., 0] - plain[..., 0]), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)
     )
     # Only a stroke's core counts: around it JPEG leaves a paler halo.
-    core = tinted >= 0.7 * cv2.dilate(tinted, np.ones((13, 13), np.uint8))
-    marked = ((tinted > 6) & core) | (
-        (lighter > 20) & (cv2.dilate(tinted, np.ones((13, 13), np.uint8)) < 6)
+    near, far = (cv2.dilate(tinted, np.ones((side, side), np.uint8)) for side in (13, 33))
+    marked = (tinted > np.maximum(np.maximum(0.7 * near, 0.35 * far), 6)) | (
+        (lighter > 20) & (near < 6)
     )
     return color, marked if opacity is None else marked & (opacity[..., 0] > 0.5)
 
