@@ -60,7 +60,10 @@ def graded(photo):
 def label_map(size, strokes):
     labels = Image.new("RGB", size, LAWN)
     for color, width, points in strokes:
-        ImageDraw.Draw(labels).line(points, color, width, "curve")
+        pen = ImageDraw.Draw(labels)
+        pen.line(points, color, width)
+        for point in points:
+            pen.circle(point, width / 2, color)
     return labels.filter(ImageFilter.GaussianBlur(1.5))
 
 
@@ -99,6 +102,7 @@ def main():
         tinted(data.gravel(), (60, 48, 38), (245, 230, 205)),
         tinted(data.brick(), (140, 62, 44), (232, 215, 195)),
     ]
+    save(materials[0], "grass.jpg")
     save(materials[1], "gravel.jpg")
     save(materials[2], "brick.jpg")
     turn = np.linspace(0, 2 * np.pi, 60)
@@ -114,7 +118,7 @@ def main():
         "garden-plan.png",
     )
     mask = Image.new("L", (640, 427))
-    ImageDraw.Draw(mask).polygon([(178, 118), (215, 118), (225, 412), (172, 412)], 255)
+    ImageDraw.Draw(mask).polygon([(180, 96), (210, 96), (225, 412), (172, 412)], 255)
     save(mask, "rocket-mask.png")
 
 

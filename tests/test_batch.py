@@ -112,3 +112,30 @@ def test_a_cluster_gives_the_same_pixels_though_a_worker_is_killed(cli, archive)
     assert written_at_kill[0] < 16
     for number in range(16):
         assert np.array_equal(Image.open(f"here/{number}.png"), Image.open(f"there/{number}.png"))
+
+
+def test_resuming_after_a_newcomer_takes_a_name(cli, archive):
+    Path("box/a.png").rename("a.png")
+    cli("stylize", "box", *STYLE, "-o", "out")
+    from_bmp = np.array(Image.open("out/a.png"))
+    Path("a.png").rename("box/a.png")
+    assert cli("stylize", "box", *STYLE, "-o", "out", "--resume").written == [
+        "out/a-bmp.png",
+        "out/a.png",
+    ]
+    assert np.array_equal(Image.open("out/a-bmp.png"), from_bmp)
+    assert not np.array_equal(Image.open("out/a.png"), from_bmp)
+
+
+def test_an_unforeseen_fault_and_a_late_output_cost_one_file_each(archive):
+    def task(path):
+        return likewise.Result(picture=likewise.read(path)) if path.suffix != ".bmp" else 1 / 0
+
+    for executor in None, ThreadPoolExecutor(1):
+        batch = likewise.Batch("box", f"out-{bool(executor)}")
+        late = write(batch.items[1][1], SMALL[:9, :9])
+        assert sorted(o.input.name for o in batch.run(task, executor=executor) if o.error) == [
+            "a.bmp",
+            "a.png",
+        ]
+        assert Image.open(late).size == (9, 9)

@@ -91,6 +91,7 @@ def test_options_reach_the_verb(cli, files):
         ("texture a.png --size 99x99 --tile --method classic", 2, "cannot make tiles"),
         ("upscale a.png --scale 1000", 2, "from 1 to 8"),
         ("upscale a.png --scale 2 --detail", 2, "--example"),
+        ("texture text.png --size 20000x64 -o t.webp", 1, "WebP cannot hold"),
         ("fill a.png", 1, "--mask"),
         ("fill a.png --mask wide.png", 1, "wide.png is 150x100"),
         ("colorize a.png", 2, "a reference, or hints"),

@@ -205,3 +205,21 @@ def test_column_solver():
     expected = np.linalg.solve(np.eye(9) + differences.T @ (links[:-1] * differences), values[:, 0])
     _solve_columns(values, links, np.empty_like(links))
     assert values[:, 0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_stroke_does_not_pour_through_a_gap():
+    image, layer = np.full((300, 400), 128, np.uint8), np.zeros((300, 400, 4), np.uint8)
+    cv2.rectangle(image, (50, 100), (130, 180), 30, 2)
+    image[139:142, 126:135], layer[130:140, 70:100] = 128, (200, 60, 40, 255)
+    chroma = lab(local(image, hints=layer).pixels)[..., 1]
+    assert chroma[110:170, 60:120].min() > 30
+    assert chroma[:, 170:].max() < 3
+
+
+def test_strokes_on_a_sepia_jpeg_or_on_white():
+    sepia = to_bytes(grey(photo("coffee"))[..., None] * [1.1, 0.95, 0.75])
+    for ground in sepia.copy(), np.full_like(sepia, 255):
+        ground[130:138, 260:320] = 40, 90, 200
+        made = lab(local(sepia, hints=as_jpeg(ground, 75)).pixels)
+        assert made[140:150, 270:310, 2].max() < -20
+        assert made[..., 2].max() < 5

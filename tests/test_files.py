@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pytest
 from helpers import P3, converted, noise, photo, psnr, to_bytes, write
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 import likewise
 from likewise import InputError, OutputError
@@ -184,6 +184,7 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path):
         (np.zeros((4, 4), int), "int64"),
         (np.zeros((0, 4)), "shape"),
         (np.zeros((3, 40, 40)), "40 channels"),
+        (np.full((4, 4), -3e38), "million"),
         ([[1, 2]], "list"),
     ],
 )
@@ -220,3 +221,54 @@ def test_a_result_shows_itself_and_is_an_image():
     result = UNCHANGED.apply(SMALL)
     assert np.array_equal(Image.open(io.BytesIO(result._repr_png_())), SMALL)
     assert np.array_equal(UNCHANGED.apply(result), SMALL)
+
+
+def test_a_harmless_warning_excuses_no_damage(tmp_path):
+    whole = write(tmp_path / "a.jpg", photo("cat")).read_bytes()
+    odd = whole.replace(b"\xff\xdb", bytes(3) + b"\xff\xdb", 1)
+    for damaged in whole, odd:
+        (tmp_path / "a.jpg").write_bytes(odd)
+        assert psnr(likewise.read(tmp_path / "a.jpg").color, photo("cat")) > 30
+        (tmp_path / "a.jpg").write_bytes(damaged[: len(damaged) // 2] + b"\xff\xd9")
+        with pytest.raises(InputError, match="damaged"):
+            likewise.read(tmp_path / "a.jpg")
+
+
+def test_a_compressed_tiff_cut_short_is_called_damaged(tmp_path):
+    path = write(tmp_path / "a.tif", SMALL, compression="tiff_lzw")
+    path.write_bytes(path.read_bytes()[:9000])
+    with pytest.raises(InputError, match="cut short"):
+        likewise.read(path)
+
+
+def test_accents_survive_in_tiff(tmp_path):
+    name = "Zoë Müller".encode()
+    first = UNCHANGED.apply(described(tmp_path / "a.jpg", name)).save(tmp_path / "b.tif")
+    assert name in UNCHANGED.apply(first).save(tmp_path / "c.tif").read_bytes()
+
+
+def test_a_fourth_channel_need_not_be_alpha(tmp_path):
+    Image.fromarray(SMALL).convert("RGBX").save(tmp_path / "a.tif")
+    result = UNCHANGED.apply(tmp_path / "a.tif")
+    assert np.array_equal(result, SMALL)
+    assert "neither colour nor alpha" in result.notices[0]
+
+
+def test_a_pngs_gamma_and_texts_are_kept(tmp_path):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", struct.pack(">I", 100_000))
+    chunks.add_itxt("Title", "Été 1936")
+    saved = Image.open(
+        UNCHANGED.apply(write(tmp_path / "a.png", SMALL, pnginfo=chunks)).save(tmp_path / "b.png")
+    )
+    assert (saved.info["gamma"], saved.info["Title"]) == (1, "Été 1936")
+
+
+@pytest.mark.parametrize("suffix", [".png", ".avif", ".webp", ".tif"])
+def test_the_first_frame_is_used(tmp_path, suffix):
+    path = write(
+        tmp_path / f"a{suffix}", SMALL, save_all=True, append_images=[Image.fromarray(255 - SMALL)]
+    )
+    result = UNCHANGED.apply(path)
+    assert "2 frames" in result.notices[0]
+    assert psnr(result.picture.color, SMALL) > 28

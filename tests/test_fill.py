@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from helpers import detail, noise, photo, to_bytes
@@ -81,3 +82,34 @@ def test_any_hole_is_filled_from_what_is_left(seed):
     assert made.dtype == dtype
     assert np.array_equal(made[~hole], image[~hole])
     assert hole.sum() < 30 or 0.6 < made[hole].mean() / image.mean() < 1.4
+
+
+def test_a_soft_mask_takes_all_of_the_thing():
+    soft = cv2.GaussianBlur(disc((120, 120), 60, 60, 20) * np.float32(1), (0, 0), 3)
+    assert likewise.fill(to_bytes(60 + 190 * soft), mask=to_bytes(255 * soft)).pixels.max() < 68
+
+
+def test_masks_as_people_save_them():
+    image, hole = photo("cat", 4), disc((75, 113), 40, 50, 9)
+    expected = likewise.fill(image, mask=hole)
+    nearly_opaque = np.dstack([hole * np.uint8(255)] * 3 + [np.full(hole.shape, 255, np.uint8)])
+    nearly_opaque[:, 0, 3] = 128
+    on_a_layer = np.dstack([np.zeros_like(image), hole * np.uint8(255)])
+    for mask in (
+        hole.astype(np.uint8),
+        nearly_opaque,
+        on_a_layer,
+        hole * np.uint8(250) + noise(75, 113) // 100,
+    ):
+        assert np.array_equal(likewise.fill(image, mask=mask), expected)
+
+
+def test_dense_scratches():
+    image, hole = photo("cat", 2), np.zeros((150, 226), bool)
+    hole[::7] = True
+    assert np.abs(likewise.fill(image, mask=hole).pixels.astype(int) - image)[hole].mean() < 7
+
+
+def test_a_ramp_goes_on_to_the_border():
+    ramp = np.tile(np.arange(256, dtype=np.uint8), (120, 1))
+    assert np.abs(likewise.fill(ramp, mask=ramp < 60).pixels.astype(int) - ramp)[:, :60].mean() < 9

@@ -239,3 +239,18 @@ def test_a_toning_is_fitted_but_colour_from_grey_is_colourisation():
         not in likewise.learn(plain, to_bytes(plain[..., None] * [1, 0.9, 0.7])).summary
     )
     assert "colourised" in likewise.learn(plain, BEFORE).summary
+
+
+def test_an_edge_map_is_drawn_along_the_images_edges():
+    made = likewise.apply(BEFORE, cv2.Canny(BEFORE, 80, 160), IMAGE).pixels[..., 0]
+    shapes = [
+        cv2.GaussianBlur(lines, (0, 0), 2).ravel() for lines in (made, cv2.Canny(IMAGE, 80, 160))
+    ]
+    assert np.corrcoef(shapes)[0, 1] > 0.65
+
+
+def test_pairs_that_would_teach_the_wrong_thing_are_refused():
+    with pytest.raises(likewise.InputError, match=r"turned by 0\.[4-6] degrees"):
+        likewise.learn(BEFORE, Image.fromarray(grade(BEFORE)).rotate(0.5, Image.BICUBIC))
+    with pytest.raises(likewise.InputError, match="brighter than white"):
+        likewise.learn(BEFORE / 255, BEFORE / 128)

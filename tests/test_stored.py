@@ -1,6 +1,7 @@
 """Saved files: damage is reported, and nothing that a file says can hurt."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,3 +92,17 @@ def test_newer_and_oversized_files_say_so(saved, tmp_path):
         file.truncate(2**30 + 1)
     with pytest.raises(likewise.InputError, match="over 1 GiB"):
         use(tmp_path / "b")
+
+
+def test_files_of_each_released_version_still_open():
+    folder = Path(__file__).with_name("saved")
+    image = folder / "image.png"
+    filtered = likewise.Filter.load(folder / "v1.likewise").apply(image)
+    for result, name in (
+        (filtered, "filtered"),
+        (likewise.remap(folder / "v1.field", image), "remapped"),
+    ):
+        assert (
+            np.abs(result.pixels.astype(int) - likewise.read(folder / f"{name}.png").color).max()
+            <= 1
+        )

@@ -115,3 +115,9 @@ def test_any_sizes(seed):
     made = likewise.texture(examples, size=size, tile=tile, rotate=seed % 5 == 0, seed=seed).pixels
     assert (made.shape[1::-1], made.dtype) == (size, dtype)
     assert made.max() <= max(example.max() for example in examples) + 1e-6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_example_gets_its_share(seed):
+    made = likewise.texture([photo("brick", 4), GRAVEL], size=(256, 256), seed=seed)
+    assert 0.2 < made.field.coordinates()[..., 0].mean() < 0.8

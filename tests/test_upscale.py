@@ -16,9 +16,9 @@ def resized(pixels, size, kind=Image.BICUBIC):
 def lettering(seed=0, side=360):
     """A sharp picture unlike any that the prior was trained on."""
     image, rng = Image.new("L", (side, side), 220), np.random.default_rng(seed)
-    for line in range(side // 24):
+    for line in range(side // 40):
         text = "".join(rng.choice(list("likewse"), side // 10))
-        ImageDraw.Draw(image).text((0, 24 * line), text, 30, ImageFont.load_default(22))
+        ImageDraw.Draw(image).text((0, 40 * line), text, 30, ImageFont.load_default(38))
     return np.asarray(image)
 
 

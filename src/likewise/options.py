@@ -6,6 +6,7 @@ from typing import cast, get_args
 
 from likewise.engine.problem import Quality, Settings
 from likewise.errors import InputError, OptionError
+from likewise.image.color import is_beyond_white
 from likewise.image.picture import Picture
 from likewise.image.read import ImageLike, read
 from likewise.runtime.job import Job, ProgressCallback
@@ -96,6 +97,13 @@ def check_same_size(first: Picture, second: Picture) -> None:
         raise InputError(
             f"{first.name} is {first.size} but {second.name} is {second.size};"
             " export them at one size"
+        )
+
+
+def note_clipping(picture: Picture, job: Job) -> None:
+    if is_beyond_white(picture.color):
+        job.notices.append(
+            f"{picture.name} is brighter than white in places; those are clipped to 1"
         )
 
 

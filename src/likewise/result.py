@@ -110,6 +110,8 @@ def sheet(
     """Any pictures side by side, each over its caption."""
     from likewise.image.sheet import make_sheet
 
+    if not panels:
+        raise InputError("a sheet needs at least one picture")
     pictures = {
         caption: read(image, name=caption) if not isinstance(image, Picture) else image
         for caption, image in panels.items()

@@ -8,8 +8,9 @@ from itertools import chain, count
 from pathlib import Path
 
 from likewise.batches.run import Outcome, Task, process, process_on
-from likewise.batches.walk import find_images
+from likewise.batches.walk import IMAGE_SUFFIXES, find_images
 from likewise.errors import OptionError, OutputError
+from likewise.image.decode import sizes
 from likewise.image.encode import FORMATS
 from likewise.image.write import check_output
 
@@ -28,6 +29,8 @@ class Batch:
         force: Replace outputs that exist.
         resume: Keep outputs that exist, and do the rest.
         protect: Other files that must never be replaced, such as the examples.
+        size: The results' width and height, or their ratio to the inputs', to check early that
+            the format can hold them.
     """
 
     def __init__(
@@ -40,6 +43,7 @@ class Batch:
         force: bool = False,
         resume: bool = False,
         protect: Iterable[PathLike] = (),
+        size: tuple[int, int] | float = 1,
     ) -> None:
         given = [
             Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
@@ -54,28 +58,35 @@ class Batch:
         if force and resume:
             raise OptionError("force redoes finished files and resume keeps them; choose one")
         images, skipped = find_images(given, None if output is None else Path(output))
-        pairs = _destinations(given, images, output, label, suffix)
+        pairs, rivals = _destinations(given, images, output, label, suffix)
 
         self.skipped = skipped
         """How many files were not images."""
-        self.items = [pair for pair in pairs if not (resume and os.path.isfile(pair[1]))]
+        # Inputs that vie for one name are redone together: a newcomer may have changed who has it.
+        unfinished = {
+            rivals.get(out, out) for _, out in pairs if not (resume and os.path.isfile(out))
+        }
+        self.items = [pair for pair in pairs if rivals.get(pair[1], pair[1]) in unfinished]
         """Each input that is to be done, and its output."""
         self.kept = len(pairs) - len(self.items)
         """How many outputs were already there."""
-        self._force = force
+        self._force = force = force or resume
         sources = {_identity(path) for path in chain((path for path, _ in images), protect)} - {
             None
         }
         for _, destination in pairs:
             if _identity(destination) in sources:
                 raise OutputError(f"{destination} is one of the inputs; choose another output")
-        for _, destination in self.items:
+        for (_, destination), (width, height) in zip(
+            self.items, sizes([path for path, _ in self.items]), strict=True
+        ):
             if len(pairs) > 1 and not force and os.path.isfile(destination):
                 raise OutputError(
                     f"{destination} exists; keep finished files with --resume, or redo them with"
                     " --force"
                 )
-            check_output(destination, force=force)
+            made = size if isinstance(size, tuple) else (round(width * size), round(height * size))
+            check_output(destination, force=force, size=made)
 
     def run(self, task: Task, *, executor: Executor | None = None) -> Iterator[Outcome]:
         """Call `task` with each input's path and save what it returns, as the iterator is read.
@@ -83,7 +94,7 @@ class Batch:
         With an `executor`, outcomes come as they finish, and `task` may have to be picklable.
         """
         if executor:
-            return process_on(executor, task, self.items)
+            return process_on(executor, task, self.items, self._force)
         return (process(task, *item, self._force) for item in self.items)
 
 
@@ -101,7 +112,8 @@ def _destinations(
     output: PathLike | None,
     label: str,
     suffix: str | None,
-) -> list[tuple[Path, Path]]:
+) -> tuple[list[tuple[Path, Path]], dict[Path, Path]]:
+    """Each image with its output; and for each output, the one that has the name it wanted."""
     if (
         output is not None
         and not os.path.isdir(output)
@@ -111,7 +123,7 @@ def _destinations(
         if len(given) == 1 and not given[0].is_dir() and named.suffix:
             if suffix and FORMATS.get(named.suffix.lower()) != FORMATS[suffix]:
                 raise OptionError(f"{named} does not end in {suffix}; leave out the format")
-            return [(given[0], named)]
+            return [(given[0], named)], {}
         if named.suffix.lower() in FORMATS:
             raise OptionError(
                 f"{named} names one file, but there may be many results; name a folder"
@@ -135,10 +147,11 @@ def _destinations(
     def retyped(path: Path) -> Path:
         if not suffix and path.suffix.lower() in FORMATS:
             return path
-        return path.with_suffix(suffix or ".png")
+        stem = path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name  # as scan.001
+        return path.with_name(stem + (suffix or ".png"))
 
-    taken: set[str] = set()
-    chosen = {}
+    taken: dict[str, Path] = {}
+    chosen, rivals = {}, {}
     wishes = [(image, mirrored(image, root)) for image, root in images]
     for image, wish in sorted(
         wishes, key=lambda pair: retyped(pair[1]) != pair[1]
@@ -148,8 +161,9 @@ def _destinations(
         stems = chain([plain.stem, marked], (f"{marked}-{number}" for number in count(2)))
         names = (plain.with_name(stem + plain.suffix) for stem in stems)
         chosen[image] = next(name for name in names if _key(name) not in taken)
-        taken.add(_key(chosen[image]))
-    return [(image, chosen[image]) for image, _ in images]
+        taken[_key(chosen[image])] = chosen[image]
+        rivals[chosen[image]] = taken[_key(plain)]
+    return [(image, chosen[image]) for image, _ in images], rivals
 
 
 def _key(path: Path) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from likewise.errors import LikewiseError, OptionError
@@ -38,18 +37,27 @@ def process(task: Task, source: Path, destination: Path, force: bool) -> Outcome
             destination,
             error=f"{source} needs more memory than is free; close other programs",
         )
+    except Exception as error:  # a fault of ours must not cost a night's work either
+        return Outcome(
+            source,
+            destination,
+            error=f"{source} met a fault in Likewise ({error!r}); please report it",
+        )
     return Outcome(source, destination, tuple(result.notices))
 
 
 def process_on(
-    executor: Executor, task: Task, items: Sequence[tuple[Path, Path]]
+    executor: Executor, task: Task, items: Sequence[tuple[Path, Path]], force: bool
 ) -> Iterator[Outcome]:
     """Outcomes as they finish. Workers may start in another folder, so paths are made absolute."""
     waiting = iter(items)
     running: dict[Future[Outcome], tuple[Path, Path]] = {}
     try:
         while True:
-            for item in islice(waiting, _IN_FLIGHT - len(running)):
+            while len(running) < _IN_FLIGHT and (item := next(waiting, None)):
+                if not force and item[1].exists():
+                    yield Outcome(*item, error=f"{item[1]} was made meanwhile, and is kept")
+                    continue
                 # Forced, since a task whose worker died just after writing is run again.
                 future = executor.submit(
                     process, task, item[0].absolute(), item[1].absolute(), True

@@ -8,7 +8,7 @@ from likewise.errors import InputError
 from likewise.image.decode import recognise
 
 # A file with such a name that is no image is damaged, and must be reported, not skipped.
-_IMAGE_SUFFIXES = {
+IMAGE_SUFFIXES = {
     ".avif",
     ".bmp",
     ".gif",
@@ -35,7 +35,7 @@ def find_images(inputs: Sequence[Path], output: Path | None) -> tuple[list[tuple
             continue
         files = _files_under(given, output)
         visible = [path for path in files if not path.name.startswith(".") and os.path.isfile(path)]
-        doubtful = [path for path in visible if path.suffix.lower() not in _IMAGE_SUFFIXES]
+        doubtful = [path for path in visible if path.suffix.lower() not in IMAGE_SUFFIXES]
         others = {
             path
             for path, is_image in zip(doubtful, recognise(doubtful), strict=True)

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from queue import SimpleQueue
 from typing import NoReturn
 
@@ -21,6 +22,7 @@ def main() -> NoReturn:
     for library in "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS":
         os.environ.setdefault(library, "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its retries would bury our one line
+    warnings.filterwarnings("ignore", module="PIL")  # of odd EXIF, naming no file
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, _stop)
     # Python runs signal handlers only in the main thread, so that one stays out of long C calls.

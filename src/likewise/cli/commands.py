@@ -259,7 +259,7 @@ def palette(image: Path, **given: Any) -> int:
 @options.batch
 def upscale(images: tuple[Path, ...], example: tuple[Path, ...], **given: Any) -> int:
     """Enlarge pictures, learning from their own detail."""
-    run = Run("upscaled", images, example, given)
+    run = Run("upscaled", images, example, given, given["scale"] if 1 < given["scale"] <= 8 else 1)
     return run.each(partial(likewise.upscale, example=[*map(likewise.read, example)]))
 
 

@@ -23,7 +23,7 @@ def run_material(
 ) -> int:
     field = given.pop("save_field")
     maps = [*given["maps"], *given["normal_maps"]]
-    run = Run(label, [first], [*others, *given["avoid"], *maps], given)
+    run = Run(label, [first], [*others, *given["avoid"], *maps], given, given.get("size", 1))
     output = run.batch.items[0][1]
     paths: list[Path] = []
     for source in maps[::examples]:

@@ -25,6 +25,7 @@ class Run:
         images: Sequence[Path],
         examples: Sequence[Path | None],
         options: dict[str, Any],
+        size: tuple[int, int] | float = 1,
     ) -> None:
         self.options = {name: value for name, value in options.items() if value is not None}
         self.reporter = console.Reporter(self.options.pop("quiet"))
@@ -43,6 +44,7 @@ class Run:
             force=self.force,
             resume=self.options.pop("resume", False),
             protect=others,
+            size=size,
         )
         self.inputs = [*others, *images]
         self._outputs = {output.resolve() for _, output in self.batch.items}

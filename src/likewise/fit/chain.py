@@ -65,7 +65,7 @@ class Chain:
         height, width = shape_of(color)
         channels = 1 if color.shape[2] == 1 and self.keeps_grey() else 3
         made = np.empty((height, width, channels), dtype)
-        rows_of = self._renderer(color)
+        rows_of = self.renderer(color)
 
         def band(rows: slice) -> None:
             filtered = rows_of(rows)
@@ -77,7 +77,8 @@ class Chain:
         job.map(band, map(slice, cuts, cuts[1:]), stage="filtering")
         return made
 
-    def _renderer(self, color: Pixels) -> Callable[[slice], Floats]:
+    def renderer(self, color: Pixels) -> Callable[[slice], Floats]:
+        """A function that filters any band of the picture's rows."""
         shape, spatial = shape_of(color), self.spatial
 
         def begin(pixels: Pixels) -> Floats:

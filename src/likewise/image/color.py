@@ -33,6 +33,11 @@ def is_grey(color: Pixels) -> bool:
     return bool(tinted.mean() < 0.0005)
 
 
+def is_beyond_white(color: Pixels) -> bool:
+    """Whether a float picture has more than stray values above 1."""
+    return color.dtype.kind == "f" and bool((thinned(color) > 1.02).mean() > 0.01)
+
+
 def with_channels(color: Pixels, channels: int) -> Pixels:
     """Grey as colour or colour as grey, where the count differs."""
     if color.shape[2] == channels:

@@ -13,7 +13,7 @@ import pyvips
 
 from likewise.arrays import Array, to_depth
 from likewise.errors import InputError
-from likewise.image import exif
+from likewise.image import exif, png
 from likewise.image.vips import VipsImage, from_vips, reason, uses_vips
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 FORMATS = "JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF or BMP"
 _VIPS_LOADERS = ("jpeg", "png", "tiff", "webp", "gif", "heif")
+_SIGNATURES = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"\xff\xd8\xff", b"\x89PNG", b"GIF8"
 _BLOCKS = ("exif-data", "xmp-data", "iptc-data")
 _MM_PER_INCH = 25.4
 # libjpeg only warns of damage, and fills in grey. These warnings are of habits of some cameras.
@@ -36,6 +37,8 @@ class Decoded:
     metadata: dict[str, bytes] = field(default_factory=dict)
     frames: int = 1
     lossy: bool = False
+    spare_channels: int = 0
+    """At the end, and not alpha: a scanner's infrared, or a saved selection."""
 
 
 def check_size(name: object, width: int, height: int, limit: int) -> None:
@@ -51,18 +54,21 @@ def decode_file(path: Path, limit: int) -> Decoded:
     """Decode by content, refusing from the header a picture of more than `limit` pixels."""
     try:
         with path.open("rb") as file:
-            if (start := file.read(10))[:2] == b"BM" and start[6:] == bytes(4):
-                return _decode_bmp(path, limit)
+            start = file.read(12)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist; check its name") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}); name an image file") from error
+    if (start[:2] == b"BM" and start[6:10] == bytes(4)) or start[4:] == b"ftypavis":
+        return _decode_with_pillow(path, limit)  # libvips reads neither BMP nor animated AVIF
     try:
         return _decode_with_vips(path, limit)
     except pyvips.Error as error:
-        if "not in a known format" in str(error):
-            raise _not_an_image(path) from error
-        raise _damaged(path, error) from error
+        if "not in a known format" not in str(error):
+            raise _damaged(path, reason(error)) from error
+        raise (
+            _damaged(path, "") if start.startswith(_SIGNATURES) else _not_an_image(path)
+        ) from error
 
 
 @uses_vips
@@ -79,6 +85,20 @@ def recognise(paths: Sequence[Path]) -> list[bool]:
     return [is_image(path) for path in paths]
 
 
+@uses_vips
+def sizes(paths: Sequence[Path]) -> list[tuple[int, int]]:
+    """Widths and heights by the headers, or zeros where libvips cannot tell."""
+
+    def size(path: Path) -> tuple[int, int]:
+        try:
+            image = _open(path, "none")
+        except pyvips.Error:
+            return 0, 0
+        return image.width, image.height
+
+    return [size(path) for path in paths]
+
+
 class _NotAnImageError(InputError):
     pass
 
@@ -87,8 +107,8 @@ def _not_an_image(path: Path) -> InputError:
     return _NotAnImageError(f"{path} is not an image that Likewise reads; use {FORMATS}")
 
 
-def _damaged(path: Path, error: Exception) -> InputError:
-    detail = f" ({reason(error)})" if reason(error) else ""
+def _damaged(path: Path, why: str) -> InputError:
+    detail = f" ({why})" if why else ""
     return InputError(f"{path} is damaged or cut short{detail}; copy or export it again")
 
 
@@ -112,10 +132,17 @@ def _decode_with_vips(path: Path, limit: int) -> Decoded:
         if not any(habit in str(error) for habit in _HARMLESS):
             raise
         samples = _samples(image)
+        pyvips.vips_lib.vips_error_clear()  # or this warning would excuse the next file
+        if (samples[-4:, -4:] == 128).all():  # only the first warning is told, and this is filling
+            raise _damaged(path, "") from error
     orientation = image.get("orientation") if "orientation" in fields else 1
     metadata = {name: image.get(name) for name in _BLOCKS if name in fields}
-    if loader.startswith("tiff") and (block := exif.read_from_tiff(path)):
-        metadata["exif-data"] = block
+    frames, spare_channels = image.get("n-pages") if "n-pages" in fields else 1, 0
+    if loader.startswith("tiff"):
+        metadata["exif-data"], spare_channels = exif.read_from_tiff(path)
+    elif loader.startswith("png"):
+        metadata["png-chunks"], frames = png.read_chunks(path)
+    metadata = {name: block for name, block in metadata.items() if block}
     dpi: tuple[float, float] | None = None
     if image.xres not in (0, 1):  # libvips' words for none
         dpi = round(image.xres * _MM_PER_INCH, 4), round(image.yres * _MM_PER_INCH, 4)
@@ -129,7 +156,8 @@ def _decode_with_vips(path: Path, limit: int) -> Decoded:
         profile=image.get("icc-profile-data") if "icc-profile-data" in fields else None,
         dpi=dpi,
         metadata=metadata,
-        frames=image.get("n-pages") if "n-pages" in fields else 1,
+        frames=frames,
+        spare_channels=min(spare_channels, samples.shape[2] - 1),
         lossy=loader.startswith(("jpeg", "webp", "heif", "gif")),
     )
 
@@ -155,24 +183,29 @@ def _decode_heic(path: Path) -> Decoded:
         heif = pi_heif.open_heif(path, convert_hdr_to_8bit=False)  # libheif turns it upright
         samples = np.array(heif)
     except (ValueError, EOFError, RuntimeError, SyntaxError, OSError) as error:
-        raise _damaged(path, error) from error
+        raise _damaged(path, reason(error)) from error
     if samples.dtype == np.uint16:  # the bits were only shifted up, so white is not yet white
         unused = 16 - heif.info["bit_depth"]
         samples = to_depth(samples / np.float32(0xFFFF >> unused << unused), samples.dtype)
     return Decoded(samples, **_described(heif.info), frames=len(heif), lossy=True)
 
 
-def _decode_bmp(path: Path, limit: int) -> Decoded:
-    from PIL.BmpImagePlugin import BmpImageFile
+def _decode_with_pillow(path: Path, limit: int) -> Decoded:
+    from PIL import AvifImagePlugin, BmpImagePlugin
 
+    # By class, since Image.open has a lower limit of its own on pixels.
     try:
-        with BmpImageFile(path) as image:
+        with path.open("rb") as file:
+            is_bmp = file.read(2) == b"BM"
+        with (BmpImagePlugin.BmpImageFile if is_bmp else AvifImagePlugin.AvifImageFile)(
+            path
+        ) as image:
             check_size(path, image.width, image.height, limit)
             return decode_pillow(image)
     except InputError:
         raise
-    except (OSError, SyntaxError, ValueError) as error:
-        raise _damaged(path, error) from error
+    except (OSError, SyntaxError, ValueError, RuntimeError) as error:
+        raise _damaged(path, reason(error)) from error
 
 
 def decode_pillow(image: Image) -> Decoded:

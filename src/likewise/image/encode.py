@@ -10,7 +10,7 @@ import pyvips
 
 from likewise.arrays import to_depth, to_float
 from likewise.errors import OutputError
-from likewise.image import exif
+from likewise.image import exif, png
 from likewise.image.picture import Picture
 from likewise.image.profiles import in_space
 from likewise.image.vips import VipsImage, reason, set_block, to_vips, uses_vips
@@ -66,6 +66,7 @@ FORMATS = {
         "AVIF",
         "heifsave",
         ("uint8",),
+        grey=False,
         longest_side=16_384,
         options={"compression": "av1", "Q": 90, "effort": 2, "bitdepth": 8},
     ),
@@ -120,6 +121,8 @@ def encode(picture: Picture, format: Format, path: Path | None) -> bytes:
         raise OutputError(reason(error) or "the encoder failed") from error
     if path and format is _TIFF and not options["bigtiff"] and "exif-data" in picture.metadata:
         exif.add_to_tiff(path, picture.metadata["exif-data"])
+    if path and format.name == "PNG" and "png-chunks" in picture.metadata:
+        png.add_chunks(path, picture.metadata["png-chunks"])
     return b"" if path else bytes(target.get("blob"))
 
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 from PIL import ExifTags, Image
 
 _TAG, _IFD = ExifTags.Base, ExifTags.IFD
@@ -40,13 +41,24 @@ _PREFIX = len(b"Exif\0\0") + 8  # before the first directory of a block
 
 def _descriptions(exif: Image.Exif) -> Image.Exif:
     kept = Image.Exif()
-    kept.update({tag: exif[tag] for tag in _DESCRIPTIVE if tag in exif})
+    kept.update({tag: _as_read(exif[tag]) for tag in _DESCRIPTIVE if tag in exif})
     for directory in _IFD.Exif, _IFD.GPSInfo:
         if tags := {
-            tag: value for tag, value in exif.get_ifd(directory).items() if tag not in _STALE
+            tag: _as_read(value)
+            for tag, value in exif.get_ifd(directory).items()
+            if tag not in _STALE
         }:
             kept[directory] = tags
     return kept
+
+
+def _as_read(value: object) -> object:
+    """Pillow reads text as Latin-1 but writes it as ASCII, so accents must go back as bytes."""
+    return (
+        value.encode("latin-1", "replace")
+        if isinstance(value, str) and not value.isascii()
+        else value
+    )
 
 
 def _parsed(block: bytes) -> Image.Exif:
@@ -55,13 +67,16 @@ def _parsed(block: bytes) -> Image.Exif:
     return exif
 
 
-def read_from_tiff(path: Path) -> bytes | None:
+def read_from_tiff(path: Path) -> tuple[bytes, int]:
+    """Its descriptions as an EXIF block, and how many of its last channels are not alpha."""
+    block, spare = b"", 0
     with suppress(*_UNPARSABLE), path.open("rb") as file:
         exif = Image.Exif()
         exif.load_from_fp(file)
-        if kept := _descriptions(exif):
-            return kept.tobytes()
-    return None
+        kinds = np.atleast_1d(exif.get(_TAG.ExtraSamples, ()))
+        spare = len(kinds) - bool(kinds[:1].any())
+        block = kept.tobytes() if (kept := _descriptions(exif)) else b""
+    return block, spare
 
 
 def add_to_tiff(path: Path, block: bytes) -> None:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 LARGEST = 250_000_000
 """Pixels in the largest picture that any verb takes."""
+_BRIGHTEST = 1e6
 
 
 @runtime_checkable
@@ -46,7 +47,7 @@ def read(
         picture = image
     elif isinstance(image, str | os.PathLike):
         path = Path(image)
-        picture = _picture(decode_file(path, limit), str(path), path.absolute())
+        picture = _picture(decode_file(path, limit), str(path), path.absolute(), data)
     elif isinstance(image, np.ndarray):
         if image.ndim not in (2, 3) or not image.size:
             raise InputError(f"{name} has the shape {image.shape}; use (height, width[, channels])")
@@ -60,6 +61,14 @@ def read(
         picture = _from_pillow(image, name, limit)
     if not data and picture.channels not in (1, 3):
         raise InputError(f"{picture.name} has {picture.channels} channels; use grey, RGB or RGBA")
+    if (
+        not data
+        and picture.color.dtype.kind == "f"
+        and max(picture.color.max(), -picture.color.min()) > _BRIGHTEST
+    ):
+        raise InputError(
+            f"{picture.name} has values beyond a million times white; scale it so that 1 is white"
+        )
     return picture
 
 
@@ -102,9 +111,12 @@ def _pixels(samples: Array, name: str) -> Pixels:
     return plain(samples)
 
 
-def _picture(decoded: Decoded, name: str, path: Path | None) -> Picture:
+def _picture(decoded: Decoded, name: str, path: Path | None, data: bool = False) -> Picture:
     samples, profile = _pixels(decoded.samples, name), decoded.profile
     notices = []
+    if decoded.spare_channels and not data:
+        samples = samples[..., : -decoded.spare_channels]
+        notices.append(f"{name} has channels that are neither colour nor alpha; they are left out")
     channels = 4 if decoded.cmyk else int(samples.shape[2]) - (samples.shape[2] in (2, 4))
     color = np.ascontiguousarray(samples[..., :channels])
     alpha = samples[..., channels : channels + 1].copy() if samples.shape[2] > channels else None

@@ -18,21 +18,29 @@ def format_for(path: Path) -> Format:
     return FORMATS[path.suffix.lower()]
 
 
+def _check_fits(path: Path, size: tuple[int, int]) -> None:
+    if max(size) > (format := format_for(path)).longest_side:
+        raise OutputError(
+            f"{path}: {format.name} cannot hold {size[0]}x{size[1]} pixels; use PNG or TIFF"
+        )
+
+
 def check_output(
-    path: str | os.PathLike[str], *, inputs: Iterable[Path] = (), force: bool = False
+    path: str | os.PathLike[str],
+    *,
+    inputs: Iterable[Path] = (),
+    force: bool = False,
+    size: tuple[int, int] = (0, 0),
 ) -> None:
-    """Raise now whatever saving an image at `path` would raise for the sake of the path."""
-    format_for(Path(path))
+    """Raise now whatever saving an image at `path` would raise for its path or its size."""
+    _check_fits(Path(path), size)
     check_destination(Path(path), inputs, force)
 
 
 def write(picture: Picture, path: Path, inputs: Iterable[Path], force: bool) -> list[str]:
     """Save in the format that the name asks for. Returns a notice of each thing it cannot hold."""
     format = format_for(path)
-    if max(picture.shape) > format.longest_side:
-        raise OutputError(
-            f"{path}: {format.name} cannot hold {picture.size} pixels; use PNG or TIFF"
-        )
+    _check_fits(path, picture.shape[::-1])
     if picture.channels not in (1, 3) and format.name != "TIFF":
         raise OutputError(
             f"{path}: {format.name} cannot hold {picture.channels} channels; use TIFF"

@@ -5,6 +5,8 @@ import { frames } from "./server.js";
 
 const $ = (selector) => document.querySelector(selector);
 
+const READY = "Up to date. Scroll to zoom, and hold Space to pan.";
+
 export class Preview {
   field = null;
   before = null; // what the server says to compare with, if not B
@@ -49,13 +51,14 @@ export class Preview {
       if (frame.slot) this.panes[frame.slot].error = frame.message;
       this.onPicture(null);
     } else if (frame.kind === "field") {
+      if ($("#status").textContent === READY) $("#status").append(" Hover over the result to see where it came from.");
       this.field = { ...frame, places: new Uint16Array(frame.data.buffer) };
     } else if (frame.kind === "before") {
       this.before = bitmap;
     } else {
       this.onPicture(bitmap);
       performance.mark(frame.kind);
-      if (frame.notices) say($("#status"), frame.notices.map((text) => text.replace(/^found/, "Found")).join("\n"));
+      if (frame.notices) say($("#status"), frame.notices.map((text) => text.replace(/^found/, "Found")).join("\n") || READY);
     }
   }
 

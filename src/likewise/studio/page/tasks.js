@@ -88,7 +88,7 @@ export const TASKS = {
     color: MASK,
     brush: 30,
     example: { image: "rocket.jpg" },
-    exampleStroke: { size: 40, points: [[196, 130], [196, 392]] },
+    exampleStroke: { size: 40, points: [[196, 112], [196, 392]] },
   },
   upscale: {
     label: "Upscale",

@@ -18,6 +18,7 @@ from likewise.options import (
     check_number,
     check_patch_size,
     new_job,
+    note_clipping,
     numbered,
     read_all,
 )
@@ -105,6 +106,7 @@ class Colorizer:
             )
             photo = given["image"]
             job.notices += self.notices
+            note_clipping(photo, job)
             if self._palette:
                 picture = self._palette.color(photo, self._keep_lightness, job)
             else:
@@ -126,8 +128,8 @@ class Colorizer:
         strokes = find_strokes(hints, photo, view.shape) if hints else None
         if hints and not strokes:
             if not self._views:
-                raise InputError(f"{hints.name} has no strokes; paint some colour on it")
-            job.notices.append(f"{hints.name} has no strokes")
+                raise InputError(f"there are no strokes on {hints.name}; paint some colour there")
+            job.notices.append(f"there are no strokes on {hints.name}")
         base = last[2] if last else self._estimate(view, job)
         self._last = (photo, view, base) if remember else None
         return view, steer(view, base, strokes) if strokes else base.chroma

@@ -7,7 +7,7 @@ crossing an edge is far and crossing a plain surface is nearly free.
 import cv2
 import numpy as np
 
-from likewise.arrays import Floats, plain
+from likewise.arrays import Floats, plain, shape_of
 from likewise.image.resample import blur, resize
 from likewise.runtime.jit import kernel
 from likewise.tasks.colorize.estimate import Estimate, ties_of
@@ -21,6 +21,7 @@ _HORIZON = 3.5  # where a stroke's say falls to that of the references
 _PER_PIXEL, _PER_CHROMA = 0.003, 0.15
 _NEARLY = 0.12  # a difference in chroma over L* + 16
 _DOUBT = 0.2
+_SEEPING, _SEEPING_REACH, _SOAKED = 3.0, 120, 0.2
 _FAR = 1e4
 _ENOUGH_TO_GENERALISE = 6
 
@@ -30,7 +31,8 @@ def steer(photo: View, base: Estimate, strokes: Strokes) -> Floats:
     ties = ties_of(photo)
     distances = np.full((*photo.shape, strokes.count), _FAR, np.float32)
     distances[strokes.y, strokes.x, strokes.group] = 0
-    _sweep(distances, *map(plain, _costs(photo, base.chroma)))
+    costs = _costs(photo, base.chroma)
+    _sweep(distances, *map(plain, costs))
 
     # As chroma over L* + 16, which shading leaves alone.
     light = photo.lightness + 16
@@ -47,6 +49,7 @@ def steer(photo: View, base: Estimate, strokes: Strokes) -> Floats:
 
     says = np.float32(_HORIZON) / (distances + np.float32(0.3))
     says *= says * says * np.exp(np.maximum(distances / np.float32(-_HORIZON), -40))
+    says *= _reached(strokes, costs)
     total = says.sum(2, keepdims=True)
     # A hint that nearly agrees with the estimate only shifts it. Any other replaces it.
     marked = strokes.means(expected[strokes.y, strokes.x])
@@ -57,6 +60,21 @@ def steer(photo: View, base: Estimate, strokes: Strokes) -> Floats:
     return steered
 
 
+def _reached(strokes: Strokes, costs: Links) -> Floats:
+    """How far each group's paint seeps. A shortest path needs only a gap; this needs breadth."""
+    shape = shape_of(costs[0])
+    half = (shape[0] + 1) // 2, (shape[1] + 1) // 2
+    down, across = (
+        np.exp(resize(cost[..., None], half)[..., 0] * (-2 * _SEEPING)) for cost in costs
+    )
+    paint, y, x = np.zeros((*half, strokes.count), np.float32), strokes.y // 2, strokes.x // 2
+    paint[y, x, strokes.group] = 1
+    paint = smooth(paint, np.ones_like(paint[..., :1]), (down, across), _SEEPING_REACH)
+    paint /= strokes.means(paint[y, x, strokes.group, None])[:, 0] * np.float32(_SOAKED)
+    paint *= paint
+    return resize(np.minimum(paint * paint, 1), shape)
+
+
 def _costs(photo: View, chroma: Floats) -> Links:
     def cost(step: Floats, color_step: Floats) -> Floats:
         # Shading and texture are usual; an edge is not, and the less so where all is plain.
@@ -64,8 +82,8 @@ def _costs(photo: View, chroma: Floats) -> Links:
         excess = np.maximum(step - 0.8 * usual, 0)
         plainness = 1 + 1.5 / (cv2.erode(usual, np.ones((21, 21), np.uint8)) + 0.2)
         edge = plainness * excess**2 / (excess + 1.5)
-        # The references' change of colour marks an edge only if the photo shows one too.
-        edge += _PER_CHROMA * color_step * (step - 0.3).clip(0, 1)
+        # The references' change of colour marks an edge if it is sharp, or the photo shows one.
+        edge += _PER_CHROMA * (color_step * (step - 0.3).clip(0, 1) + (color_step - 1).clip(0))
         return np.array(edge + _PER_PIXEL, np.float32)
 
     down, across = map(cost, steps(blur(photo.lightness, 1.0)), steps(chroma))

@@ -8,7 +8,7 @@ import numpy as np
 from likewise.arrays import Array, Floats, Pixels, Shape, to_float
 from likewise.errors import InputError
 from likewise.image.picture import Picture
-from likewise.image.resample import resize, within
+from likewise.image.resample import blur, resize, within
 from likewise.tasks.colorize.lab import space_of
 
 MOST_GROUPS = 48
@@ -76,12 +76,16 @@ def _marks(hints: Picture, photo: Picture) -> tuple[Pixels, Pixels]:
         space_of(photo.profile).lab(resize(photo.color, shape)),
     )
     # A stroke is unlike both grey and the print's own tone; a grey one differs in lightness.
-    tinted = np.minimum(
-        *(np.linalg.norm(painted[..., 1:] - other, axis=2) for other in (0, plain[..., 1:]))
-    )
+    unlike = np.linalg.norm(blur(painted[..., 1:] - plain[..., 1:], 1.5), axis=2)
+    unlike -= 0.3 * np.linalg.norm(plain[..., 1:], axis=2)  # JPEG errs by a share of the tone
+    tinted = np.linalg.norm(painted[..., 1:], axis=2)
     lighter = cv2.morphologyEx(
         np.abs(painted[..., 0] - plain[..., 0]), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)
     )
+    if np.mean(lighter > 20) > 0.3:  # no copy at all, but a layer flattened on a plain ground
+        lighter[...] = 0
+    else:
+        tinted = np.minimum(tinted, unlike)
     # Only a stroke's core counts: around it JPEG leaves a paler halo.
     near, far = (cv2.dilate(tinted, np.ones((side, side), np.uint8)) for side in (13, 33))
     marked = (tinted > np.maximum(np.maximum(0.7 * near, 0.35 * far), 6)) | (

@@ -3,6 +3,7 @@
 import os
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
@@ -23,13 +24,20 @@ def load_weights(folder: str | os.PathLike[str] | None, job: Job) -> dict[str, F
 
 def _download(job: Job) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.utils.tqdm import tqdm
 
     cached = try_to_load_from_cache(REPOSITORY, _FILE, revision=REVISION)
     if isinstance(cached, str):
         return Path(cached)
+
+    class Silent(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            options["disable"] = True  # the library never prints
+            super().__init__(*arguments, **options)  # type: ignore[no-untyped-call]
+
     job.report("downloading", 0)
     try:
-        return Path(hf_hub_download(REPOSITORY, _FILE, revision=REVISION))
+        return Path(hf_hub_download(REPOSITORY, _FILE, revision=REVISION, tqdm_class=Silent))
     except Exception as error:  # the hub passes on those of whichever HTTP library it uses
         raise InputError(
             f"{REPOSITORY} cannot be downloaded ({type(error).__name__});"

@@ -21,6 +21,7 @@ _ROUGHNESS_WEIGHT = 4
 _COHERENCE = 3  # a hole has no guide to follow, and blended patches would blur it
 _CONTEXT = 3.5  # how far patches may come from, in depths of the hole
 _CALMING = 0.4  # of broad changes of colour that nothing at the rim calls for
+_CALMING_AT_BORDER = 0.9
 # Each attempt: about how deep the hole is at the coarsest level, and the first patches' radius.
 _ATTEMPTS = (6, 6), (12, 7), (3, 4), (12, 11), (6, 4), (6, 9), (12, 5), (24, 12)
 _HOW_MANY: dict[Quality, int] = {"draft": 1, "normal": 4, "best": 8}
@@ -62,7 +63,7 @@ class Filler:
         attempts = _ATTEMPTS[: _HOW_MANY[self.settings.quality] if depth > THIN else 1]
         levels = [max(0, round(np.log2(depth / coarsest))) + 1 for coarsest, _ in attempts]
         margin = (self.settings.patch_size + 1) * 2 ** (max(levels) - 1)
-        context = self._context(window, max(_CONTEXT * depth, 48, 1.5 * margin))
+        context, size = self._context(window, max(_CONTEXT * depth, 48, 1.5 * margin))
         near, known = around(window, margin, shape_of(self.color)), ~self.unknown[context]
         surroundings, inner = described(self.color[context], known), moved(near, context, -1)
         sources = tuple(self.examples) or (Source(surroundings, mask=known),)
@@ -73,7 +74,7 @@ class Filler:
         fillings = []
         for number, (count, (_, radius)) in enumerate(zip(levels, attempts, strict=True)):
             with self.job.part(number / len(attempts), (number + 1) / len(attempts)):
-                fillings.append(self._attempt(Problem(sources, target), count, radius, home))
+                fillings.append(self._attempt(Problem(sources, target), count, radius, home, size))
         made = _best_blended(fillings, surroundings[inner], self.unknown[near], depth)
 
         wanted, seen = self.hole[window] & self.unknown[window], surroundings[..., : made.shape[2]]
@@ -81,24 +82,30 @@ class Filler:
         self.color[window][wanted] = to_depth(filling, self.color.dtype)
         self.unknown[window][wanted] = False
 
-    def _context(self, window: Window, margin: float) -> Window:
-        """Far enough around the window to find whole patches."""
-        size, shape = self.settings.patch_size, shape_of(self.color)
+    def _context(self, window: Window, margin: float) -> tuple[Window, int]:
+        """Far enough around the window to find whole patches, and their size: less amid dust."""
+        shape, sizes = shape_of(self.color), range(self.settings.patch_size, 1, -2)
         while True:
             context = around(window, margin, shape)
             known = ~self.unknown[context]
-            share = known.any() if self.examples else whole_patches(known, size).mean()
-            if share > 0.1 or (share and known.shape == shape):
-                return context
+            if self.examples and known.any():
+                return context, sizes[0]
+            for least in (0.2, 0) if known.shape == shape else (0.2,):
+                for size in sizes:
+                    if (
+                        whole_patches(known, size).sum() > least * known.sum()
+                        and known.mean() > least / 2
+                    ):
+                        return context, size
             if known.shape == shape:
                 raise InputError(
-                    f"{self.name} has no {size}x{size} pixels left whole to fill from;"
+                    f"{self.name} has no 3x3 pixels left whole to fill from;"
                     " use a smaller mask, or an --example"
                 )
             margin *= 2
 
     def _attempt(
-        self, problem: Problem, levels: int, radius: int, home: tuple[int, int] | None
+        self, problem: Problem, levels: int, radius: int, home: tuple[int, int] | None, size: int
     ) -> Floats:
         sources, target = problem.sources, problem.target
         assert target.style is not None
@@ -106,6 +113,7 @@ class Filler:
         shapes = [target.shape, max((shape_of(source.style) for source in sources), key=min)]
         settings = replace(
             self.settings,
+            patch_size=size,
             levels=min(levels, depth_for(shapes, self.settings)),
             coherence=_COHERENCE * self.settings.coherence,
         )
@@ -141,7 +149,24 @@ def _best_blended(fillings: Sequence[Floats], guess: Floats, missing: Mask, dept
             for filling, shape in zip(fillings, shapes, strict=True)
         ]
         made = fillings[int(np.argmin(faults))]
-    made = made + _CALMING * blur((colors - made) * missing[..., None], depth / 3)
+    calming = _CALMING
+    if any(edge.any() for edge in (missing[0], missing[-1], missing[:, 0], missing[:, -1])):
+        # At the picture's border no far rim holds the light in place.
+        colors, calming = _sloping_on(colors, missing), _CALMING_AT_BORDER
+    spread = blur(missing[..., None].astype(np.float32), depth / 3) if calming != _CALMING else 1
+    made = made + calming * blur((colors - made) * missing[..., None], depth / 3) / np.maximum(
+        spread, 0.5
+    )
     # The patches overhang the rim. What they get wrong there is spread inward, much as by
     # Poisson blending, so that light and gradients carry through.
     return np.asarray(made + fill_smoothly(colors - made, rim))
+
+
+def _sloping_on(colors: Floats, missing: Mask) -> Floats:
+    """The smooth guess, carrying on the surroundings' slope if they are little but a slope."""
+    places = np.stack([*np.indices(missing.shape), np.ones(missing.shape)], 2, dtype=np.float32)
+    known = ~missing
+    plane = places @ np.linalg.lstsq(places[known][::5], colors[known][::5])[0]
+    if (colors - plane)[known].var(0).sum() >= 0.25 * colors[known].var(0).sum():
+        return colors
+    return np.asarray(plane + fill_smoothly(colors - plane, known))

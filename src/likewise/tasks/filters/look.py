@@ -14,7 +14,7 @@ from likewise.image.alpha import shown, visible_color
 from likewise.image.color import is_grey, luminance, with_channels
 from likewise.image.picture import Picture
 from likewise.image.profiles import convert, is_grey_profile, same_space
-from likewise.options import check_large_enough
+from likewise.options import check_large_enough, note_clipping
 from likewise.runtime.job import Job, share_of
 from likewise.tasks.colorize.colorizer import Colorizer
 from likewise.tasks.filters.marks import add_grain, copy_patches, paint_marks
@@ -49,6 +49,7 @@ class Look:
             return colored.picture, None
         if self.texture != "none":
             check_large_enough(picture, settings.patch_size)
+            note_clipping(picture, job)
         color = visible_color(picture)
         foreign = not same_space(picture.profile, self.profile)
         if foreign:

@@ -22,6 +22,7 @@ _LEVELS = 3  # marks are small, and coarser levels would bring the example's sha
 _FINEST_KEPT = 2.0  # pixels: finer detail of the image gives way to the marks
 _BROADEST_MARK = 7.0  # pixels: anything broader in a painting is mostly its subject
 _SUBJECT_SHARE = np.float32(0.8)
+_GRAIN_PIXELS, _GRAIN_BANDS = 3_000_000, 4
 _FLOAT = np.dtype(np.float32)
 
 
@@ -104,13 +105,23 @@ def paint_marks(
     job: Job,
 ) -> tuple[Pixels, Field]:
     """Strokes from the after-images, over the tones that `chain` gives the image."""
-    image = luminance(color)
-    guides, gain, _ = _remapped(examples, image)
+    if chain.spatial:  # a line drawing: what the fit found says best where the lines go
+        image, gain = luminance(chain.apply(color, job, _FLOAT)), np.float32(1)
+        guides = [luminance(chain.apply(pair.before, job, _FLOAT)) for pair in examples]
+    else:
+        image = luminance(color)
+        guides, gain, _ = _remapped(examples, image)
     styles = _afters(examples, in_color)
     settings = replace(settings, coherence=settings.coherence * _STROKE_COHERENCE)
     with job.part(0, 0.8):
         field = _solve(
-            examples, styles, guides, image, _GUIDE_WEIGHT / float(gain) ** 2, settings, job
+            examples,
+            styles,
+            guides,
+            image,
+            _GUIDE_WEIGHT * (8 if chain.spatial else float(gain) ** -2),
+            settings,
+            job,
         )
     del guides, image
     with job.part(0.8, 1):
@@ -135,6 +146,31 @@ def paint_marks(
     return made.clip(0, 1) if in_color else with_luminance(toned, made, color.dtype, job), field
 
 
+def grain_examples(pairs: Sequence[Pair], chain: Chain, job: Job) -> tuple[Pair, ...]:
+    """The pairs with each before-image already fitted. Of a large one, a few bands will do."""
+    examples = []
+    for pair in pairs:
+        height, width = shape_of(pair.before)
+        rows = max(_GRAIN_PIXELS // (_GRAIN_BANDS * width), 32)
+        if height <= _GRAIN_BANDS * rows:
+            examples.append(pair._replace(before=chain.apply(pair.before, job, _FLOAT)))
+            continue
+        bands = [
+            slice(top, top + rows)
+            for top in np.linspace(0, height - rows, _GRAIN_BANDS).astype(int).tolist()
+        ]
+        for band, fitted in zip(bands, job.map(chain.renderer(pair.before), bands), strict=True):
+            fitted = luminance(fitted) if chain.grey else fitted
+            examples.append(
+                Pair(
+                    fitted,
+                    pair.after[band].copy(),
+                    None if pair.valid is None else pair.valid[band].copy(),
+                )
+            )
+    return tuple(examples)
+
+
 def add_grain(
     examples: Sequence[Pair],
     chain: Chain,
@@ -143,10 +179,10 @@ def add_grain(
     settings: Settings,
     job: Job,
 ) -> tuple[Pixels, Field]:
-    """The fitted picture plus what the fit left over, taken from places of the same tone."""
+    """The fitted picture plus what the fit left of `grain_examples`, where the tone is alike."""
     with job.part(0, 0.3):
         fitted = chain.apply(color, job, _FLOAT)
-        unders = [chain.apply(pair.before, job, _FLOAT) for pair in examples]
+    unders = [to_float(pair.before) for pair in examples]
     afters = _afters(examples, in_color)
     grains = [
         after - with_channels(under, after.shape[2])

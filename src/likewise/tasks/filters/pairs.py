@@ -79,7 +79,7 @@ def _place(
             found = refine(first, second, start, np.inf)
             if found.likeness < _LIKENESS:  # perhaps moved further than that could see
                 found = refine(first, second, start, 200_000)
-            found = _snapped(found, before.shape, after.shape)
+            found = _snapped(_untwisted(found, after), before.shape, after.shape)
             return (
                 found
                 if found.likeness > _LIKENESS and _moved(found, start, after.shape) > 2 * _UNSEEN
@@ -87,7 +87,9 @@ def _place(
             )
         found = search(*greys, (before.shape, after.shape), job)
         if found.certainty > _SURE_ANYWHERE:
-            return _snapped(refine(first, second, found, 150_000), before.shape, after.shape)
+            return _snapped(
+                _untwisted(refine(first, second, found, 150_000), after), before.shape, after.shape
+            )
     if not same_size:
         raise InputError(
             f"{before.name} is {before.size} but {after.name} is {after.size}, and they do not"
@@ -100,6 +102,15 @@ def _place(
             " with no before-image, or name a --method to go on"
         )
     return None
+
+
+def _untwisted(found: Placement, after: Picture) -> Placement:
+    if found.likeness > _LIKENESS and abs(found.twist) * max(after.shape) > 1.5:
+        raise InputError(
+            f"{after.name} is turned by {abs(np.degrees(found.twist)):.1f} degrees;"
+            " straighten both pictures alike, or neither"
+        )
+    return found
 
 
 def _is_recoloring(before: Array, after: Array) -> bool:

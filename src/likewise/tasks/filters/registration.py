@@ -35,6 +35,8 @@ class Placement:
     """How much the two look alike point for point, once placed: a correlation."""
     agreement: float = 0
     """The same by the best kind of evidence. Where it is low, so is the precision."""
+    twist: float = 0
+    """Radians by which one is turned against the other, which a placement cannot undo."""
 
 
 def _maps(grey: Floats, sigma: float) -> tuple[Floats, Floats]:
@@ -182,7 +184,17 @@ def _match_blocks(
         placement.evidence,
         likeness,
         float(np.median(peaks)),
+        _twist(centres, moves),
     )
+
+
+def _twist(centres: Array, moves: Array) -> float:
+    """The median turn of the line between any two blocks that lie well apart."""
+    first, second = np.triu_indices(len(centres), 1)
+    spans, slips = centres[first] - centres[second], moves[first] - moves[second]
+    lengths = (spans**2).sum(1)
+    turns = (spans[:, 1] * slips[:, 0] - spans[:, 0] * slips[:, 1]) / lengths
+    return float(np.median(turns[lengths >= np.median(lengths)]))
 
 
 def _read(pixels: Pixels, scale: Array, origin: Array, side: int) -> Floats:

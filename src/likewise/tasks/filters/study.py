@@ -8,17 +8,18 @@ import numpy as np
 
 from likewise.arrays import Floats, shape_of, to_depth
 from likewise.classic.analogy import LARGEST_EXAMPLE
-from likewise.errors import OptionError
+from likewise.errors import InputError, OptionError
 from likewise.fit.chain import Chain
 from likewise.fit.chain_fit import fit_chain
 from likewise.fit.samples import CORE, Pair, Samples, draw_samples
-from likewise.image.color import LUMA, is_grey
+from likewise.image.color import LUMA, is_beyond_white, is_grey
 from likewise.image.decode import check_size
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile
 from likewise.options import check_large_enough
 from likewise.runtime.job import Job
 from likewise.tasks.filters.look import Look, Texture
+from likewise.tasks.filters.marks import grain_examples
 from likewise.tasks.filters.pairs import make_pair
 from likewise.tasks.filters.tone import fit_tone
 
@@ -52,6 +53,12 @@ def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, jo
         return Look(Chain(grey=grey), method, pairs, profile, summary)
     if all(map(_is_unchanged, pairs)):
         return Look(summary="found no change between the before and the after")
+    for picture in (picture for pair in pictures for picture in pair):
+        if is_beyond_white(picture.color):
+            raise InputError(
+                f"{picture.name} is brighter than white, and filters are learned from 0 to 1;"
+                " scale the pair into that"
+            )
     for before, _ in pictures:
         check_large_enough(before, 2 * CORE)
 
@@ -73,7 +80,9 @@ def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, jo
             "found a grey before-image and a colour after-image, so images are colourised from it"
         )
         return Look(Chain(), "colors", pairs, profile, summary)
-    if texture == "marks":
+    if texture == "grain":
+        pairs = grain_examples(pairs, chain, job)
+    elif texture == "marks" and not (chain.spatial and chain.spatial.finds_edges):
         chain = fit_tone(samples, grey)
         predicted = chain.map_colors(samples.before.reshape(1, -1, 3)).reshape(predicted.shape)
     return Look(

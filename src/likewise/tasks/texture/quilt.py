@@ -46,12 +46,16 @@ class _Stock:
 
 def quilt(
     sources: Sequence[tuple[Floats, Mask]],
+    examples: Sequence[int],
     shape: Shape,
     wrap: tuple[bool, bool],
     rng: np.random.Generator,
     job: Job,
 ) -> Ints | None:
-    """(rows, columns, 3) of source, y and x; or None if the sources hold no block."""
+    """(rows, columns, 3) of source, y and x; or None if the sources hold no block.
+
+    `examples` says which example each source is a pose of.
+    """
     share, evenness = _REGULAR if _is_regular(sources[0][0]) else _IRREGULAR
     side = int(share * max(min(np.sqrt(mask.sum()), 1.5 * min(mask.shape)) for _, mask in sources))
     side = min(
@@ -65,7 +69,7 @@ def quilt(
         if sum(whole_patches(mask, side).sum() for _, mask in sources) >= 0.15 * sum(
             mask.sum() for _, mask in sources
         ):
-            return _Quilter(sources, side, evenness, rng, job).lay(shape, wrap)
+            return _Quilter(sources, side, evenness, rng, job).lay(shape, wrap, examples)
         side = side * 3 // 4
     return None
 
@@ -114,18 +118,25 @@ class _Quilter:
         padded[: len(plane), : plane.shape[1]] = plane
         return cv2.dft(padded)
 
-    def lay(self, shape: Shape, wrap: tuple[bool, bool]) -> Ints:
+    def lay(self, shape: Shape, wrap: tuple[bool, bool], examples: Sequence[int]) -> Ints:
         """Quilt an open canvas, see where its pattern meets itself, and bend that to the tile."""
         rows, columns = (self._corners(*side) for side in zip(shape, wrap, strict=True))
         canvas = np.zeros(
             (shape[0] + 2 * self.side, shape[1] + 2 * self.side, self.channels + 1), np.float32
         )
+        kin = {
+            n: [other for other in self.stocks if examples[other] == examples[n]]
+            for n in self.stocks
+        }
+        regions = self._regions(
+            len(rows), len(columns), sorted({numbers[0] for numbers in kin.values()})
+        )
         laid: dict[Shape, Array] = {}
-        for y in rows:
-            for x in columns:
+        for y, sources in zip(rows, regions, strict=True):
+            for x, source in zip(columns, sources, strict=True):
                 window = canvas[y : y + self.side, x : x + self.side]
                 # The first row and column are freest, and would get all that nothing else wants.
-                laid[y, x] = self._choose(window, evenly=y > 0 and x > 0)
+                laid[y, x] = self._choose(window, kin[source], evenly=y > 0 and x > 0)
                 window[...] = self._block(laid[y, x])
             self.job.report("laying out", y / len(canvas))
         # Each block slips by its share of what the pattern misses by, and the cuts take that up.
@@ -145,8 +156,20 @@ class _Quilter:
             else:
                 blocks[y, x] = block
         torus = shape[0] if wrap[0] else len(canvas), shape[1] if wrap[1] else canvas.shape[1]
-        self._rechoose(blocks, torus)
+        self._rechoose(blocks, torus, kin)
         return self._sew(blocks, torus)[: shape[0], : shape[1]]
+
+    def _regions(self, rows: int, columns: int, sources: list[int]) -> Array:
+        """A source for each block, in patches of a few blocks. Unbidden, one would take all."""
+        if len(sources) == 1:
+            return np.full((rows, columns), sources[0])
+        side = int(np.clip((rows * columns / (3 * len(sources))) ** 0.5, 1, 4))
+        cells = -(-rows // side) + 1, -(-columns // side) + 1
+        choices = self.rng.permutation(np.resize(sources, cells[0] * cells[1])).reshape(cells)
+        y, x = (
+            np.indices((rows, columns)) + self.rng.integers(0, max(side - 1, 1), (2, rows, columns))
+        ) // side
+        return np.asarray(choices[y, x])
 
     def _corners(self, length: int, wraps: bool) -> list[int]:
         if wraps:  # the last is the first again
@@ -171,7 +194,7 @@ class _Quilter:
         pixels = self.stocks[source].pixels[y : y + self.side, x : x + self.side]
         return np.concatenate([pixels, np.ones_like(pixels[..., :1])], 2)
 
-    def _choose(self, window: Floats, evenly: bool = True) -> Array:
+    def _choose(self, window: Floats, sources: list[int], evenly: bool = True) -> Array:
         """The block that suits what is known of `window`, favouring parts that are little used."""
         known = window[..., -1]
         spectra = [self._spectrum(-2 * window[..., c] * known) for c in range(self.channels)] + [
@@ -179,7 +202,7 @@ class _Quilter:
         ]
         unevenness = np.float32(evenly * self.evenness / (1 + self.laid / self.area) ** 0.5)
         options = []
-        for number in self.rng.permutation(list(self.stocks))[:_SOURCES_TRIED]:
+        for number in self.rng.permutation(sources)[:_SOURCES_TRIED]:
             stock = self.stocks[number]
             height, width = stock.places.shape
             use = cv2.blur(stock.use, (self.side, self.side), anchor=(0, 0))[:height, :width]
@@ -206,7 +229,9 @@ class _Quilter:
         )  # a slant shows more than a stretch
         return np.asarray(shifts.reshape(-1, 2)[costs.argmin()])
 
-    def _rechoose(self, blocks: dict[Shape, Array], torus: Shape) -> None:
+    def _rechoose(
+        self, blocks: dict[Shape, Array], torus: Shape, kin: dict[int, list[int]]
+    ) -> None:
         """Choose again the blocks at a join, now with neighbours on every side."""
         sums = np.zeros((*torus, self.channels + 1), np.float32)
         for corner, block in blocks.items():
@@ -223,7 +248,9 @@ class _Quilter:
             place = self._place(corner, torus)
             self._count(blocks[corner], -1)
             others = sums[place] - self._block(blocks[corner])
-            blocks[corner] = self._choose(others / np.maximum(others[..., -1:], 1))
+            blocks[corner] = self._choose(
+                others / np.maximum(others[..., -1:], 1), kin[blocks[corner][0]]
+            )
             sums[place] = others + self._block(blocks[corner])
             if number % 64 == 0:
                 self.job.report("laying out", 1)

@@ -101,7 +101,9 @@ def texture(
             levels,
         )
         with job.part(0, 0.2):
-            start = _layout(sources, target, level, seed, job)
+            start = _layout(
+                sources, [pose.example for pose in material.poses], target, level, seed, job
+            )
         with job.part(0.2, 0.95):
             field = solve(
                 Problem(sources, replace(target, start=start)),
@@ -181,7 +183,7 @@ def _layout_level(sources: Sequence[Source], depth: int, levels: int | None) -> 
 
 
 def _layout(
-    sources: Sequence[Source], target: Target, level: int, seed: int, job: Job
+    sources: Sequence[Source], examples: list[int], target: Target, level: int, seed: int, job: Job
 ) -> Ints | None:
     small = [reduced(source.style, source.mask, level) for source in sources]
     colors = np.concatenate([pixels[mask] for pixels, mask in small])
@@ -194,7 +196,7 @@ def _layout(
         for pixels, mask in small
     ]
     height, width = (-(-length // 2**level) for length in target.shape)
-    return quilt(planes, (height, width), target.wrap, np.random.default_rng(seed), job)
+    return quilt(planes, examples, (height, width), target.wrap, np.random.default_rng(seed), job)
 
 
 def _evened(planes: Floats, mask: Mask) -> Floats:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from likewise.arrays import Floats, Shape
+from likewise.arrays import Floats, Shape, shape_of
 from likewise.runtime.job import Job, even_cuts
 
 _BAND_PIXELS = 1 << 20
@@ -40,8 +40,18 @@ def resized(plane: Floats, shape: Shape, job: Job) -> Floats:
     return made
 
 
-def presharpened(plane: Floats, scale: float) -> Floats:
-    """The plane that gives this one back after being enlarged by `scale` and reduced again."""
+def presharpened(plane: Floats, shape: Shape, job: Job) -> Floats:
+    """The plane that gives this one back after being enlarged to `shape` and reduced again."""
+    scale = (shape[0] * shape[1] / plane.size) ** 0.5
+    if scale > 1.99:
+        return _undo_blur(plane, scale)
+    sharpened = plane.copy()  # the blur differs too much from pixel to pixel for one filter
+    for _ in range(4):
+        sharpened += 1.5 * (plane - resized(resized(sharpened, shape, job), shape_of(plane), job))
+    return sharpened
+
+
+def _undo_blur(plane: Floats, scale: float) -> Floats:
     length = 64
     impulses = Image.fromarray(np.eye(length, dtype=np.float32))
     larger = impulses.resize((round(length * scale), length), Image.Resampling.BICUBIC)

@@ -151,7 +151,7 @@ def _consistent(enlarged: Floats, color: Pixels, noisy: bool, job: Job) -> Pixel
     made = np.empty((*shape, color.shape[2]), color.dtype)
     for channel in range(color.shape[2]):
         rest = to_float(color[..., channel]) - reduced
-        rest = rest if noisy else presharpened(rest, (enlarged.size / rest.size) ** 0.5)
+        rest = rest if noisy else presharpened(rest, shape, job)
 
         def band(rows: slice, channel: int = channel, rest: Floats = rest) -> None:
             made[rows, :, channel] = to_depth(
