@@ -71,9 +71,10 @@ class Samples:
     def flat(self) -> Mask:
         """Which held tiles have least in them: what an after-image shows there, it has added."""
         activity = (self._around[self.held] @ LUMA).var((1, 2))
-        # Black and white hide any grain.
-        level = (self.after[self.held] @ LUMA).mean((1, 2))
-        activity = activity + ((level < 0.04) | (level > 0.96))
+        # Black and white hide any grain; but an edge map is black just where there is none.
+        was, level = ((tiles[self.held] @ LUMA).mean((1, 2)) for tiles in (self.before, self.after))
+        clipped = (level < 0.04) | (level > 0.96)
+        activity = activity + (clipped & (np.abs(level - was) < 0.2) & (clipped.mean() < 0.4))
         flat: Mask = activity <= np.quantile(activity, _FLAT_SHARE)
         return flat
 

@@ -149,24 +149,25 @@ def _best_blended(fillings: Sequence[Floats], guess: Floats, missing: Mask, dept
             for filling, shape in zip(fillings, shapes, strict=True)
         ]
         made = fillings[int(np.argmin(faults))]
-    calming = _CALMING
+    # The patches overhang the rim. What they get wrong there is spread inward, much as by
+    # Poisson blending, so that light and gradients carry through.
+    made, calming = made + fill_smoothly(colors - made, rim), _CALMING
     if any(edge.any() for edge in (missing[0], missing[-1], missing[:, 0], missing[:, -1])):
         # At the picture's border no far rim holds the light in place.
         colors, calming = _sloping_on(colors, missing), _CALMING_AT_BORDER
-    spread = blur(missing[..., None].astype(np.float32), depth / 3) if calming != _CALMING else 1
-    made = made + calming * blur((colors - made) * missing[..., None], depth / 3) / np.maximum(
-        spread, 0.5
+    inward = (
+        cv2.distanceTransform(missing.astype(np.uint8), cv2.DIST_L2, 3)[..., None].clip(0, depth)
+        / depth
     )
-    # The patches overhang the rim. What they get wrong there is spread inward, much as by
-    # Poisson blending, so that light and gradients carry through.
-    return np.asarray(made + fill_smoothly(colors - made, rim))
+    drift = blur((colors - made) * missing[..., None], depth / 3)
+    return np.asarray(made + calming * np.minimum(3 * inward, 1) * drift)
 
 
 def _sloping_on(colors: Floats, missing: Mask) -> Floats:
     """The smooth guess, carrying on the surroundings' slope if they are little but a slope."""
-    places = np.stack([*np.indices(missing.shape), np.ones(missing.shape)], 2, dtype=np.float32)
+    places = np.stack([*np.indices(missing.shape), np.ones(missing.shape)], 2)
     known = ~missing
     plane = places @ np.linalg.lstsq(places[known][::5], colors[known][::5])[0]
     if (colors - plane)[known].var(0).sum() >= 0.25 * colors[known].var(0).sum():
         return colors
-    return np.asarray(plane + fill_smoothly(colors - plane, known))
+    return np.array(plane + fill_smoothly((colors - plane).astype(np.float32), known), np.float32)
