@@ -50,27 +50,22 @@ def filters(options):
 
 
 def colorize(options):
-    reference = "--reference", options.data / "photos" / "kodim23.png"
-    small = save(mosaic(options.data, 768, 512).convert("L"), "small.png")
-    large = save(mosaic(options.data, 6000, 4000).convert("L"), "large.jpg")
-    scan = np.tile(
-        np.asarray(mosaic(options.data, 3000, 4200).convert("L")) * np.uint16(257), (4, 4)
+    def timed(picture, name, *words, repeats=3):
+        reference = options.data / "photos" / "kodim23.png"
+        return command(
+            "colorize", save(picture, name), "--reference", reference, *words, repeats=repeats
+        )
+
+    small, usual = (mosaic(options.data, *size).convert("L") for size in ((768, 512), (1224, 816)))
+    quarter = np.asarray(mosaic(options.data, 4200, 3000).convert("L")) * np.uint16(257)
+    table(
+        HEAD,
+        ["`colorize`, 1 MP JPEG", *timed(usual, "a.jpg")],
+        ["`--method local`, 1 MP JPEG", *timed(usual, "a.jpg", "--method", "local")],
+        ["`--method palette`, 768x512", *timed(small, "a.png", "--method", "palette")],
+        ["50 MP 16-bit grey TIFF", *timed(np.tile(quarter, (2, 2)), "a.tif", repeats=1)],
+        ["12000x16800 16-bit grey TIFF", *timed(np.tile(quarter.T, (4, 4)), "a.tif", repeats=1)],
     )
-    rows = [
-        [
-            f"`--method {method}`, 768x512",
-            *command("colorize", small, *reference, "--method", method),
-        ]
-        for method in ("semantic", "local", "palette")
-    ]
-    rows.append(["24 MP JPEG", *command("colorize", large, *reference)])
-    rows.append(
-        [
-            "12000x16800 16-bit grey TIFF",
-            *command("colorize", save(scan, "scan.tif"), *reference, repeats=1),
-        ]
-    )
-    table(HEAD, *rows)
 
 
 def materials(options):

@@ -10,7 +10,7 @@ from PIL import Image
 import likewise
 from likewise.tasks.colorize import dino
 from likewise.tasks.colorize.nearest import nearest_cells
-from likewise.tasks.colorize.spread import _solve_columns
+from likewise.tasks.colorize.spread import _solve_lines
 
 
 def lab(pixels):
@@ -199,11 +199,11 @@ def test_nearest_cells(job):
 
 
 @pytest.mark.kernels
-def test_column_solver():
+def test_line_solver():
     values, links = noise(9, 1, 2, dtype=np.float32), 9 * noise(9, 1, seed=1, dtype=np.float32)
     differences = np.diff(np.eye(9), axis=0)
     expected = np.linalg.solve(np.eye(9) + differences.T @ (links[:-1] * differences), values[:, 0])
-    _solve_columns(values, links, np.empty_like(links))
+    _solve_lines(values[:, 0], links.ravel(), np.float32(1), np.empty(9, np.float32), 9, 1, 1, 1)
     assert values[:, 0] == pytest.approx(expected, abs=1e-5)
 
 

@@ -129,7 +129,7 @@ def test_exact_search(job, dimensions):
     points = (noise(3000, dimensions) // 16).astype(np.float32)  # coarse, so that some repeat
     queries = (noise(300, dimensions, seed=1) // 12).astype(np.float32)
     distances = ((queries[:, None] - points) ** 2).sum(2)
-    found = kdtree.nearest_points(kdtree.build(points), queries, job)
+    found = kdtree.nearest_points(kdtree.build(points, 20), queries, job)
     assert np.array_equal(distances[np.arange(300), found], distances.min(1))
 
 

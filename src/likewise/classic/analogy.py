@@ -33,7 +33,8 @@ from likewise.runtime.job import Job
 LARGEST_EXAMPLE = 2_000_000
 """Pixels. The index takes about a kilobyte for each in luminance, and twice that in RGB."""
 _LEVELS = 4
-_CHECKS: dict[Quality, int] = {"draft": 32, "normal": 128, "best": 1024}
+_CHECKS: dict[Quality, int] = {"draft": 64, "normal": 256, "best": 2048}
+_LEAF_SIZE = 24
 _ROWS_AT_ONCE = 8
 
 
@@ -101,7 +102,7 @@ def analogy(
         pixels = np.flatnonzero(allowed | ~allowed.any()).astype(np.int32)
         points = np.full(shape_of(primed), -1, np.int32)
         points.flat[pixels] = np.arange(len(pixels))
-        tree = kdtree.build(features.reshape(points.size, -1)[pixels])
+        tree = kdtree.build(features.reshape(points.size, -1)[pixels], _LEAF_SIZE)
         del known, causal, features
 
         b_prime = _framed(np.zeros((height, width, len(blank)), np.float32), radius, blank)
@@ -121,10 +122,7 @@ def analogy(
             favour,
             checks or _CHECKS[settings.quality],
         )
-        space, feature = (
-            Workspace.for_tree(tree),
-            np.empty(len(tree.rotation) // tree.width, np.float32),
-        )
+        space, feature = (Workspace.for_tree(tree), np.empty(tree.dimensions, np.float32))
         for top in range(0, height, _ROWS_AT_ONCE):
             rows = slice(top, min(top + _ROWS_AT_ONCE, height))
             _scan(

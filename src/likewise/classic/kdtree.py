@@ -4,7 +4,7 @@ Points are turned to their principal axes first. That keeps every distance, and 
 cut along the directions in which patches differ.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,13 +16,13 @@ from likewise.runtime.lanes import (
     add_product,
     add_scaled,
     filled,
+    least_lane,
     read_lanes,
-    sum_lanes,
     write_lanes,
 )
 
 EXACT = 1 << 62
-_LEAF_SIZE, _SPLIT_SAMPLES = 16, 24
+_SPLIT_SAMPLES = 24
 _FIRST, _END, _AXIS, _CHILD = range(4)
 _CUT, _LOW, _HIGH = range(3)
 
@@ -31,7 +31,8 @@ class KdTree(NamedTuple):
     rotation: Floats
     """Flat (dimensions, width). The width is the dimensions, rounded up to whole lanes."""
     points: Floats
-    """Flat (points, width), turned, in the order of the leaves."""
+    """Flat (blocks, dimensions, 8): turned, in the order of the leaves, eight side by side."""
+    dimensions: int
     width: int
     order: Ints
     """The given number of each point."""
@@ -41,10 +42,13 @@ class KdTree(NamedTuple):
     """First and end point, axis, and first child: 0 for a leaf."""
     cuts: Floats
     """Where each node is cut, and its cell's extent on that axis."""
+    boxes: Floats
+    """Flat (nodes, 2, width): the least and the most of each leaf's points."""
 
 
 class Workspace(NamedTuple):
     query: Floats
+    distances: Floats
     bounds: Floats
     waiting: Ints
 
@@ -52,11 +56,14 @@ class Workspace(NamedTuple):
     def for_tree(cls, tree: KdTree) -> "Workspace":
         count = len(tree.nodes) + 1
         return cls(
-            np.zeros(tree.width, np.float32), np.empty(count, np.float32), np.empty(count, np.int32)
+            np.zeros(tree.width, np.float32),
+            np.empty(LANES, np.float32),
+            np.empty(count, np.float32),
+            np.empty(count, np.int32),
         )
 
 
-def build(points: Floats) -> KdTree:
+def build(points: Floats, leaf_size: int) -> KdTree:
     count, dimensions = points.shape
     width = -(-dimensions // LANES) * LANES
     sample = points[:: max(1, count // 20_000)].astype(float)
@@ -65,27 +72,43 @@ def build(points: Floats) -> KdTree:
     rotation[:, :dimensions] = np.linalg.eigh(sample.T @ sample)[1][:, ::-1]
     turned, order = points @ rotation, np.arange(count, dtype=np.int32)
     nodes, cuts = np.zeros((2 * count + 1, 4), np.int32), np.zeros((2 * count + 1, 3), np.float32)
-    used = _grow(turned, order, nodes, cuts, np.zeros(len(nodes), np.int32))
+    used = _grow(turned, leaf_size, order, nodes, cuts, np.zeros(len(nodes), np.int32))
     place = np.empty_like(order)
     place[order] = np.arange(count)
+    turned, leaves = turned[order], np.flatnonzero(nodes[:used, _CHILD] == 0)
+    leaves = leaves[np.argsort(nodes[leaves, _FIRST])]
+    boxes = np.zeros((used, 2, width), np.float32)
+    for side, extreme in enumerate((np.minimum, np.maximum)):
+        boxes[leaves, side] = extreme.reduceat(turned, nodes[leaves, _FIRST])
+    # The last block is made up with copies of the last point.
+    blocks = (
+        turned[np.arange(count + -count % LANES).clip(0, count - 1), :dimensions]
+        .reshape(-1, LANES, dimensions)
+        .swapaxes(1, 2)
+    )
     return KdTree(
         rotation.ravel(),
-        turned[order].ravel(),
+        blocks.ravel(),
+        dimensions,
         width,
         order,
         place,
         nodes[:used].copy(),
         cuts[:used].copy(),
+        boxes.ravel(),
     )
 
 
 def nearest_points(tree: KdTree, queries: Floats, job: Job) -> Ints:
     """The number of the exact nearest point to each query."""
-    found = np.empty(len(queries), np.int32)
+    # In order along the first axis, so that one query's leaves are in cache for the next.
+    order = np.argsort(queries @ tree.rotation[:: tree.width])
+    ordered, found = queries[order], np.empty(len(queries), np.int32)
     job.spread(
-        lambda first, end: _answer(first, end, tree, queries, Workspace.for_tree(tree), found),
+        lambda first, end: _answer(first, end, tree, ordered, Workspace.for_tree(tree), found),
         even_cuts(len(queries), 1, 4096),
     )
+    found[order] = found.copy()
     return found
 
 
@@ -110,21 +133,36 @@ def set_query(tree: KdTree, space: Workspace, point: Floats) -> None:
 
 
 @helper
-def _distance_at(tree: KdTree, space: Workspace, place: Word) -> np.float32:
+def _distances(tree: KdTree, space: Workspace, block: Word) -> Any:
+    """From the query to a block's eight points, squared."""
     total = filled(0)
-    for lane in range(0, tree.width, LANES):
-        gap = add_scaled(
-            read_lanes(space.query, lane), read_lanes(tree.points, place * tree.width + lane), -1
-        )
+    for axis in range(tree.dimensions):
+        points = read_lanes(tree.points, (block * tree.dimensions + axis) * LANES)
+        gap = add_scaled(filled(space.query[axis]), points, -1)
         total = add_product(total, gap, gap)
-    distance: np.float32 = sum_lanes(total)
-    return distance
+    return total
+
+
+@helper
+def _box_distance(tree: KdTree, space: Workspace, leaf: Word) -> np.float32:
+    """Squared, to the box around a leaf's points, which is far smaller than its cell."""
+    total, low, high = (
+        np.float32(0),
+        np.uint64(2 * leaf * tree.width),
+        np.uint64((2 * leaf + 1) * tree.width),
+    )
+    for axis in range(np.uint64(tree.dimensions)):
+        value = space.query[axis]
+        gap = max(tree.boxes[low + axis] - value, value - tree.boxes[high + axis], np.float32(0))
+        total += gap * gap
+    return total
 
 
 @helper
 def distance_to(tree: KdTree, space: Workspace, number: Word) -> np.float32:
     """The squared distance from the query to a point."""
-    return _distance_at(tree, space, tree.place[number])
+    write_lanes(space.distances, 0, _distances(tree, space, tree.place[number] // LANES))
+    return np.float32(space.distances[tree.place[number] % LANES])
 
 
 @helper
@@ -144,11 +182,19 @@ def nearest(tree: KdTree, space: Workspace, checks: Word) -> tuple[Word, np.floa
             if farther < least:
                 size = _push(space, size, farther, tree.nodes[node, _CHILD] + (gap <= 0))
             node = tree.nodes[node, _CHILD] + (gap > 0)
-        for place in range(tree.nodes[node, _FIRST], tree.nodes[node, _END]):
-            distance = _distance_at(tree, space, place)
-            best = place if distance < least else best
-            least = min(distance, least)
-            checks -= 1
+        if _box_distance(tree, space, node) >= least:
+            continue
+        # Whole blocks: the few strays from other leaves are as good candidates as any.
+        for block in range(
+            tree.nodes[node, _FIRST] // LANES, (tree.nodes[node, _END] - 1) // LANES + 1
+        ):
+            distances = _distances(tree, space, block)
+            if least_lane(distances) < least:
+                write_lanes(space.distances, 0, distances)
+                for lane in range(LANES):
+                    if space.distances[lane] < least:
+                        best, least = block * LANES + lane, space.distances[lane]
+            checks -= LANES
     return tree.order[best], least
 
 
@@ -176,13 +222,15 @@ def _pop(space: Workspace, size: Word) -> Word:
 
 
 @kernel
-def _grow(points: Floats, order: Ints, nodes: Ints, cuts: Floats, parents: Array) -> int:
+def _grow(
+    points: Floats, leaf_size: int, order: Ints, nodes: Ints, cuts: Floats, parents: Array
+) -> int:
     """Cut each node at the mean of its widest axis. Returns the number of nodes."""
     nodes[0, _END], used, node = len(order), 1, -1
     while node + 1 < used:
         node += 1
         first, end = np.int64(nodes[node, _FIRST]), np.int64(nodes[node, _END])
-        if end - first <= _LEAF_SIZE:
+        if end - first <= leaf_size:
             continue
         middle, axis, cut = first, 0, np.float32(0)
         for samples in (min(end - first, _SPLIT_SAMPLES), end - first):  # all, if a few seem alike

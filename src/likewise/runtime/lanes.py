@@ -174,8 +174,9 @@ def add_product(_context: Any, builder: Any, total: Any, first: Any, second: Any
 
 
 @instruction(types.float32, _LANES)
-def sum_lanes(_context: Any, builder: Any, lanes: Any) -> Any:
+def least_lane(_context: Any, builder: Any, lanes: Any) -> Any:
     for half in 4, 2, 1:
         order = ir.VectorType(I32, LANES)([(lane + half) % LANES for lane in range(LANES)])
-        lanes = builder.fadd(lanes, builder.shuffle_vector(lanes, lanes, order))
+        others = builder.shuffle_vector(lanes, lanes, order)
+        lanes = builder.select(builder.fcmp_ordered("<", lanes, others), lanes, others)
     return builder.extract_element(lanes, I32(0))

@@ -28,7 +28,7 @@ from likewise.tasks.colorize.estimate import Estimate, estimate
 from likewise.tasks.colorize.lab import space_of, tint
 from likewise.tasks.colorize.palette import LARGEST_BY_PALETTE, MOST_COLORS, PaletteMatcher
 from likewise.tasks.colorize.spread import local_lines
-from likewise.tasks.colorize.steer import steer
+from likewise.tasks.colorize.steer import Steering
 from likewise.tasks.colorize.strokes import find_strokes
 from likewise.tasks.colorize.view import View
 from likewise.tasks.colorize.weights import load_weights
@@ -63,7 +63,7 @@ class Colorizer:
         check_count("patch size", check_patch_size(patch_size, 1), 1, 7)
         check_count("seed", seed, 0, 2**64 - 1)
         self._method, self._model, self._keep_lightness = method, model, keep_lightness
-        self._last: tuple[Picture, View, Estimate] | None = None
+        self._last: tuple[Picture, Steering] | None = None
         self._palette: PaletteMatcher | None = None
         with new_job(workers, progress) as job:
             self.inputs = read_all(numbered("reference", reference), job, self._limit)
@@ -124,15 +124,15 @@ class Colorizer:
         self, photo: Picture, hints: Picture | None, job: Job, remember: bool
     ) -> tuple[View, Floats]:
         last = self._last if self._last and self._last[0] is photo else None
-        view = last[1] if last else View.of(photo)
+        view = last[1].photo if last else View.of(photo)
         strokes = find_strokes(hints, photo, view.shape) if hints else None
         if hints and not strokes:
             if not self._views:
                 raise InputError(f"there are no strokes on {hints.name}; paint some colour there")
             job.notices.append(f"there are no strokes on {hints.name}")
-        base = last[2] if last else self._estimate(view, job)
-        self._last = (photo, view, base) if remember else None
-        return view, steer(view, base, strokes) if strokes else base.chroma
+        steering = last[1] if last else Steering(view, self._estimate(view, job))
+        self._last = (photo, steering) if remember else None
+        return view, steering.chroma(strokes)
 
     def _estimate(self, view: View, job: Job) -> Estimate:
         if not self._views:

@@ -17,7 +17,7 @@ from likewise.tasks.colorize.view import View
 _NEIGHBOURS, _KIN = 28, 30
 _EXPOSURE_SHARE = 0.65  # the rest of a difference in tone is taken to be the subjects' own
 _AGREEMENT = 20.0  # candidates whose chroma varies less than this (squared) are of one mind
-_ALIGNED_CONFIDENCE = 12.0
+_ALIGNED_CONFIDENCE = 6.0
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def estimate(photo: View, references: Sequence[View], job: Job) -> Estimate:
     ).clip(0, 1)
     chroma = broad + (narrow - broad) * distinct * outlined * (2 * confidence).clip(0, 1)
     for laid, trust in overlays:
-        share = (4 * smooth(trust, np.ones_like(trust), ties, 4)).clip(0, 1)
+        share = (6 * smooth(trust, np.ones_like(trust), ties, 4)).clip(0, 1)
         chroma += share * (smooth(laid, trust**2 + 1e-6, ties, 1.2) - chroma)
     return Estimate(chroma, ours)
 
@@ -145,7 +145,7 @@ def _agree_with_kin(
 ) -> Floats:
     """Parts of the photo that are alike get alike colours, the surer ones leading."""
     found, distances = nearest_cells(cells, cells[::7], _KIN, job)
-    weights = 0.3 * np.exp(distances / (-1.5 * tuning.softness)) * confidence[::7, 0][found]
+    weights = 0.18 * np.exp(distances / (-1.5 * tuning.softness)) * confidence[::7, 0][found]
     total = chroma * confidence + np.einsum("nk,nkc->nc", weights, chroma[::7][found])
     agreed: Floats = total / (confidence + weights.sum(1, keepdims=True))
     return agreed

@@ -22,7 +22,7 @@ from likewise.tasks.colorize.kmeans import cluster
 
 MOST_COLORS = 256
 LARGEST_BY_PALETTE = 16_000_000
-_ROWS_AT_ONCE = 128
+_ROWS_AT_ONCE, _LEAF_SIZE = 128, 384
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
@@ -112,7 +112,7 @@ class PaletteMatcher:
         ]
         centres, labels = _reduce(np.concatenate(pixels), colors, seed, job)
         patches = [_visible(p, _patches(p, size).reshape(*p.shape, -1)) for p in references]
-        return cls(kdtree.build(np.concatenate(patches)), centres, labels, size)
+        return cls(kdtree.build(np.concatenate(patches), _LEAF_SIZE), centres, labels, size)
 
     def color(self, photo: Picture, keep_lightness: bool, job: Job) -> Picture:
         photo = replace(in_space(photo, None), profile=None)

@@ -8,7 +8,7 @@ from likewise.runtime.jit import kernel
 
 Links = tuple[Floats, Floats]
 """For each pixel, something about the step to the one below, and to the one on its right."""
-_SWEEPS = 3
+_SWEEPS, _SIDE_BY_SIDE = 3, 16
 
 
 def steps(features: Floats) -> Links:
@@ -23,36 +23,53 @@ def smooth(values: Floats, confidence: Floats, ties: Links, reach: float) -> Flo
 
     `ties` run from 0, an edge, to 1. Where they are 1, values mix over about `reach` pixels.
     """
-    weighted = np.concatenate([values * confidence, confidence], 2, dtype=np.float32)
-    down, across = plain(ties[0].astype(np.float32)), plain(ties[1].T.astype(np.float32))
+    weighted = plain(np.concatenate([values * confidence, confidence], 2, dtype=np.float32))
+    height, width, channels = weighted.shape
+    down, across = (plain(tie.astype(np.float32, copy=False)).ravel() for tie in ties)
+    carried = np.empty_like(down)
     for sweep in range(_SWEEPS):
         stiffness = np.float32(1.5 * reach**2 * 4 ** (_SWEEPS - 1 - sweep) / (4**_SWEEPS - 1))
-        for links in across, down:
-            weighted = np.ascontiguousarray(weighted.swapaxes(0, 1))
-            _solve_columns(weighted, links * stiffness, np.empty_like(links))
+        for links, layout in (across, (width, 1, height, width)), (down, (height, width, width, 1)):
+            _solve_lines(weighted.reshape(-1, channels), links, stiffness, carried, *layout)
     means: Floats = weighted[..., :-1] / (weighted[..., -1:] + 1e-20)
     return means
 
 
 @kernel
-def _solve_columns(values: Floats, links: Floats, carried: Floats) -> None:
-    """The Thomas algorithm down every column at once, in place."""
-    height, width, channels = values.shape
-    zero = np.float32(0)
-    for y in range(height):
-        above = max(y - 1, 0)
-        for x in range(width):
-            up, down = links[above, x] if y else zero, links[y, x] if y < height - 1 else zero
-            share = np.float32(1) / (
-                np.float32(1) + down + (up - up * carried[above, x] if y else zero)
-            )
-            carried[y, x] = down * share
-            for c in range(channels):
-                values[y, x, c] = (values[y, x, c] + up * values[above, x, c]) * share
-    for y in range(height - 2, -1, -1):
-        for x in range(width):
-            for c in range(channels):
-                values[y, x, c] += carried[y, x] * values[y + 1, x, c]
+def _solve_lines(
+    values: Floats,
+    links: Floats,
+    stiffness: np.float32,
+    carried: Floats,
+    length: int,
+    step: int,
+    lines: int,
+    line_step: int,
+) -> None:
+    """The Thomas algorithm along every row, or every column, in place.
+
+    Some lines go side by side, so that the processor need not wait for each division.
+    """
+    zero, one = np.float32(0), np.float32(1)
+    for first in range(0, lines, _SIDE_BY_SIDE):
+        for n in range(length):
+            for line in range(first, min(first + _SIDE_BY_SIDE, lines)):
+                at = np.uint64(n * step + line * line_step)
+                before = np.uint64(max(n - 1, 0) * step + line * line_step)
+                back = stiffness * links[before] if n else zero
+                on = stiffness * links[at] if n < length - 1 else zero
+                share = one / (one + on + (back - back * carried[before] if n else zero))
+                carried[at] = on * share
+                for c in range(values.shape[1]):
+                    values[at, c] = (values[at, c] + back * values[before, c]) * share
+        for n in range(length - 2, -1, -1):
+            for line in range(first, min(first + _SIDE_BY_SIDE, lines)):
+                at, after = (
+                    np.uint64(n * step + line * line_step),
+                    np.uint64((n + 1) * step + line * line_step),
+                )
+                for c in range(values.shape[1]):
+                    values[at, c] += carried[at] * values[after, c]
 
 
 def local_lines(lightness: Floats, chroma: Floats) -> Floats:

@@ -4,6 +4,8 @@ Its say at a pixel falls with the geodesic distance to it (Yatziv and Sapiro 200
 crossing an edge is far and crossing a plain surface is nearly free.
 """
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 
@@ -20,18 +22,30 @@ from likewise.tasks.colorize.view import View
 _HORIZON = 3.5  # where a stroke's say falls to that of the references
 _PER_PIXEL, _PER_CHROMA = 0.003, 0.15
 _NEARLY = 0.12  # a difference in chroma over L* + 16
-_DOUBT = 0.2
+_DOUBT = 0.35
 _SEEPING, _SEEPING_REACH, _SOAKED = 3.0, 120, 0.2
 _FAR = 1e4
 _ENOUGH_TO_GENERALISE = 6
 
 
-def steer(photo: View, base: Estimate, strokes: Strokes) -> Floats:
+class Steering:
+    """A photo and its estimate, ready for any strokes."""
+
+    def __init__(self, photo: View, base: Estimate) -> None:
+        self.photo, self.base = photo, base
+
+    @cached_property
+    def _links(self) -> tuple[Links, Links]:
+        return ties_of(self.photo), _costs(self.photo, self.base.chroma)
+
+    def chroma(self, strokes: Strokes | None) -> Floats:
+        return _steer(self.photo, self.base, strokes, *self._links) if strokes else self.base.chroma
+
+
+def _steer(photo: View, base: Estimate, strokes: Strokes, ties: Links, costs: Links) -> Floats:
     """The estimate's chroma, with the strokes' in their objects."""
-    ties = ties_of(photo)
     distances = np.full((*photo.shape, strokes.count), _FAR, np.float32)
     distances[strokes.y, strokes.x, strokes.group] = 0
-    costs = _costs(photo, base.chroma)
     _sweep(distances, *map(plain, costs))
 
     # As chroma over L* + 16, which shading leaves alone.
@@ -40,12 +54,7 @@ def steer(photo: View, base: Estimate, strokes: Strokes) -> Floats:
     expected = base.chroma / light
     if base.features is not None and strokes.count >= _ENOUGH_TO_GENERALISE:
         apart = strokes.means(distances[strokes.y, strokes.x])
-        expected = expected + smooth(
-            _lesson(photo, base.features, strokes, wanted, expected, apart),
-            np.ones_like(light),
-            ties,
-            8,
-        )
+        expected = expected + _lesson(photo, base.features, strokes, wanted, expected, apart)
 
     says = np.float32(_HORIZON) / (distances + np.float32(0.3))
     says *= says * says * np.exp(np.maximum(distances / np.float32(-_HORIZON), -40))
@@ -56,7 +65,7 @@ def steer(photo: View, base: Estimate, strokes: Strokes) -> Floats:
     kept = np.exp(-((wanted - marked) ** 2).sum(1, keepdims=True) / np.float32(_NEARLY**2))
     change = (says @ (wanted - kept * marked) - (says @ (1 - kept)) * expected) / (1 + total)
     change = (expected + change) * light - base.chroma
-    steered: Floats = base.chroma + smooth(change, np.ones_like(light), ties, 5)
+    steered: Floats = base.chroma + smooth(change, np.ones_like(light), ties, 7)
     return steered
 
 

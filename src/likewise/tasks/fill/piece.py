@@ -20,7 +20,7 @@ from likewise.tasks.fill.windows import THIN, Window, around, bounds, moved
 _ROUGHNESS_WEIGHT = 4
 _COHERENCE = 3  # a hole has no guide to follow, and blended patches would blur it
 _CONTEXT = 3.5  # how far patches may come from, in depths of the hole
-_CALMING = 0.4  # of broad changes of colour that nothing at the rim calls for
+_CALMING = 0.35  # of broad changes of colour that nothing at the rim calls for
 _CALMING_AT_BORDER = 0.9
 # Each attempt: about how deep the hole is at the coarsest level, and the first patches' radius.
 _ATTEMPTS = (6, 6), (12, 7), (3, 4), (12, 11), (6, 4), (6, 9), (12, 5), (24, 12)
@@ -160,6 +160,7 @@ def _best_blended(fillings: Sequence[Floats], guess: Floats, missing: Mask, dept
         / depth
     )
     drift = blur((colors - made) * missing[..., None], depth / 3)
+    drift /= np.maximum(blur(missing[..., None].astype(np.float32), depth / 3), 0.5)
     return np.asarray(made + calming * np.minimum(3 * inward, 1) * drift)
 
 

@@ -49,7 +49,7 @@ def synthesise_detail(
         ]
     )
     faded = ratio * np.abs(thinned(matched)).mean() / (np.abs(thinned(fine)).mean() + 1e-6)
-    fine *= np.minimum(strength(guide) / strength(matched), 1.3) * np.float32(
-        np.clip(faded, 1, 1.4)
+    fine *= np.minimum(strength(guide) / strength(matched), 1.2) * np.float32(
+        np.clip(faded, 1, 1.2)
     )
     return np.asarray(enlarged + fine[..., 0])
