@@ -254,3 +254,10 @@ def test_pairs_that_would_teach_the_wrong_thing_are_refused():
         likewise.learn(BEFORE, Image.fromarray(grade(BEFORE)).rotate(0.5, Image.BICUBIC))
     with pytest.raises(likewise.InputError, match="brighter than white"):
         likewise.learn(BEFORE / 255, BEFORE / 128)
+
+
+@pytest.mark.parametrize("sigma", [1.5, 2.5, 4])
+def test_a_smoothed_painting_as_the_before_image_teaches_marks_not_sharpening(sigma):
+    painting = photo("grass")
+    before = cv2.bilateralFilter(cv2.GaussianBlur(painting, (0, 0), sigma), 15, 20, 5)
+    assert "brush marks" in likewise.learn(before, painting).summary

@@ -14,7 +14,6 @@ from likewise.runtime.job import Job, ProgressCallback
 LARGEST_SYNTHESIS = 70_000_000
 """Pixels in the largest picture that a verb built on the engine takes or makes."""
 _MOST_WORKERS = 1024
-_KAPPA = 2.0  # the classic method's coherence
 
 
 def check_number(name: str, value: object, least: float, most: float) -> float:
@@ -56,15 +55,13 @@ def engine_settings(
     quality: Quality,
     seed: int,
     *,
-    coherence: float | None = None,
+    coherence: float = Settings.coherence,
     patch_size: int = Settings.patch_size,
     uniformity: float = Settings.uniformity,
     levels: int | None = None,
     classic: bool = False,
 ) -> Settings:
     check_choice("quality", quality, Quality)
-    if coherence is None:
-        coherence = _KAPPA if classic else Settings.coherence
     return Settings(
         patch_size=check_patch_size(patch_size, 1 if classic else 3),
         uniformity=check_number("uniformity", uniformity, 0, 1e6),

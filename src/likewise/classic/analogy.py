@@ -32,7 +32,7 @@ from likewise.runtime.job import Job
 
 LARGEST_EXAMPLE = 2_000_000
 """Pixels. The index takes about a kilobyte for each in luminance, and twice that in RGB."""
-_LEVELS = 4
+_LEVELS = 3
 _CHECKS: dict[Quality, int] = {"draft": 64, "normal": 256, "best": 2048}
 _LEAF_SIZE = 24
 _ROWS_AT_ONCE = 8
@@ -120,7 +120,7 @@ def analogy(
             sources,
             radius,
             favour,
-            checks or _CHECKS[settings.quality],
+            checks or _CHECKS[settings.quality] // len(blank),
         )
         space, feature = (Workspace.for_tree(tree), np.empty(tree.dimensions, np.float32))
         for top in range(0, height, _ROWS_AT_ONCE):

@@ -59,7 +59,7 @@ def paint(
     rotate: bool = False,
     previous: Result | None = None,
     method: Method = "patches",
-    coherence: float | None = None,
+    coherence: float = Settings.coherence,
     patch_size: int = Settings.patch_size,
     levels: int | None = None,
     quality: Quality = "normal",

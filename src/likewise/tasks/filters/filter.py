@@ -42,7 +42,7 @@ class Filter:
         image: ImageLike,
         *,
         color_from: ColorFrom = "auto",
-        coherence: float | None = None,
+        coherence: float = Settings.coherence,
         patch_size: int = Settings.patch_size,
         levels: int | None = None,
         quality: Quality = "normal",
@@ -163,7 +163,7 @@ def apply(
     *,
     method: Method | None = None,
     color_from: ColorFrom = "auto",
-    coherence: float | None = None,
+    coherence: float = Settings.coherence,
     patch_size: int = Settings.patch_size,
     levels: int | None = None,
     quality: Quality = "normal",
@@ -179,8 +179,8 @@ def apply(
             algorithm. Naming any method also lets unrelated pictures pass as a pair.
         color_from: Whose colours the synthesised part has: the "image"'s or the "example"'s.
             "auto" is the image's, unless the example turns grey into colour.
-        coherence: Higher gives longer strokes and follows the image less closely. By default
-            1, or 2 for the classic method, where it is the paper's kappa.
+        coherence: Higher gives longer strokes and follows the image less closely. For the
+            classic method it is the paper's kappa.
 
     The other options are those of `synthesize`, and touch only the synthesised part.
     """

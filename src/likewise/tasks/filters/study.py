@@ -28,6 +28,7 @@ Method = Literal["auto", "fit", "patches", "classic"]
 # In levels of 255.
 _ROUNDING = 0.4
 _LEAST_GRAIN, _LEAST_GRAIN_IF_LOSSY = 1.0, 2.0
+_HEAVY_GRAIN = 9.0
 _MOST_COLOR_MISSED = 1.2
 _MOST_MISSED = 4.5  # by the means of tiles, beyond what grain accounts for
 
@@ -117,7 +118,8 @@ def _texture(samples: Samples, predicted: Floats, chain: Chain, lossy: bool) -> 
     if not textured:
         return "none"
     # A steep sharpening under texture is only the fit's attempt to undo a smoothed before-image.
-    return "marks" if chain.spatial and chain.spatial.gain(4) > 1.5 and grain > 9**2 else "grain"
+    steepest = max(map(chain.spatial.gain, (3, 4, 6, 8, 12))) if chain.spatial else 1
+    return "marks" if steepest > (1.5 if grain > _HEAVY_GRAIN**2 else 3.2) else "grain"
 
 
 def _adds_color(samples: Samples, predicted: Floats) -> bool:

@@ -48,7 +48,7 @@ def texture(
     flip: bool = False,
     rotate: bool = False,
     method: Method = "patches",
-    coherence: float | None = None,
+    coherence: float = Settings.coherence,
     patch_size: int = Settings.patch_size,
     levels: int | None = None,
     quality: Quality = "normal",
