@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from likewise.arrays import Array, Floats, Ints, Mask, Shape, shape_of
+from likewise.arrays import Array, Floats, Ints, Mask, Shape, plain, shape_of
 from likewise.engine.pyramid import whole_patches
 from likewise.image.resample import blur
-from likewise.runtime.jit import kernel
 from likewise.runtime.job import Job
+from likewise.tasks.texture.seams import Canvas
 
 _OVERLAP_SHARE = 0.35
 _SMALLEST_BLOCK = 8
@@ -23,6 +23,7 @@ _SMALLEST_BLOCK = 8
 _REGULAR, _IRREGULAR = (0.36, 0.08), (0.24, 0.25)
 _CHANCE = 0.03  # like that price, in units of the example's variance
 _SOURCES_TRIED = 2
+_SHIFTS = 64  # one field of chance, moved about, serves every block
 
 
 @dataclass(eq=False)
@@ -30,18 +31,20 @@ class _Stock:
     """A source, ready to be compared with any partly filled block at every place at once."""
 
     pixels: Floats
-    places: Mask
+    """With a last channel of ones, which marks them as known once they are laid."""
     spectra: list[Array]
     """Of each channel, then of the sum of their squares."""
+    barred: Floats
+    """For each corner, infinity if no block may start there, else zero."""
     use: Floats
+    """For each corner, how often its block's pixels have been used, on average."""
 
-    def errors(self, known: list[Array], weight: float) -> Floats:
-        products = (
-            cv2.mulSpectrums(ours, theirs, 0, conjB=True)
-            for ours, theirs in zip(self.spectra, known, strict=True)
-        )
-        errors = cv2.idft(np.sum(list(products), 0), flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
-        return np.asarray(errors[: len(self.places), : self.places.shape[1]] / weight)
+    def errors(self, known: list[Array]) -> Floats:
+        total = cv2.mulSpectrums(self.spectra[0], known[0], 0, conjB=True)
+        for ours, theirs in zip(self.spectra[1:], known[1:], strict=True):
+            total = cv2.add(total, cv2.mulSpectrums(ours, theirs, 0, conjB=True))
+        errors = cv2.idft(total, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
+        return np.asarray(errors[: len(self.use), : self.use.shape[1]] + self.barred)
 
 
 def quilt(
@@ -103,12 +106,16 @@ class _Quilter:
             ]
             if places.any():
                 planes = [*np.moveaxis(pixels, 2, 0), (pixels**2).sum(2)]
+                marked = plain(np.concatenate([pixels, np.ones_like(pixels[..., :1])], 2))
+                barred = np.where(places, np.float32(0), np.float32(np.inf))
                 self.stocks[number] = _Stock(
-                    pixels,
-                    places,
-                    list(map(self._spectrum, planes)),
-                    np.zeros(mask.shape, np.float32),
+                    marked, list(map(self._spectrum, planes)), barred, np.zeros_like(barred)
                 )
+        tent = 1 - np.abs(np.arange(1 - side, side, dtype=np.float32)) / side
+        self.footprint = np.outer(tent, tent)
+        self.chance = np.float32(_CHANCE) * rng.random(
+            [length + _SHIFTS for length in self.size], np.float32
+        )
         self.channels = sources[0][0].shape[2]
         self.area = sum(int(mask.sum()) for _, mask in sources)
         self.laid = 0
@@ -116,7 +123,7 @@ class _Quilter:
     def _spectrum(self, plane: Floats) -> Array:
         padded = np.zeros(self.size, np.float32)
         padded[: len(plane), : plane.shape[1]] = plane
-        return cv2.dft(padded)
+        return cv2.dft(padded, nonzeroRows=len(plane))
 
     def lay(self, shape: Shape, wrap: tuple[bool, bool], examples: Sequence[int]) -> Ints:
         """Quilt an open canvas, see where its pattern meets itself, and bend that to the tile."""
@@ -157,7 +164,10 @@ class _Quilter:
                 blocks[y, x] = block
         torus = shape[0] if wrap[0] else len(canvas), shape[1] if wrap[1] else canvas.shape[1]
         self._rechoose(blocks, torus, kin)
-        return self._sew(blocks, torus)[: shape[0], : shape[1]]
+        quilted = Canvas(torus, self.channels, self.side, self.side - self.pitch)
+        for corner, block in blocks.items():
+            quilted.sew(corner, self.stocks[block[0]].pixels, block)
+        return quilted.field[: shape[0], : shape[1]].clip(0)
 
     def _regions(self, rows: int, columns: int, sources: list[int]) -> Array:
         """A source for each block, in patches of a few blocks. Unbidden, one would take all."""
@@ -185,30 +195,35 @@ class _Quilter:
 
     def _count(self, block: Array, times: int) -> None:
         source, y, x = block
-        self.stocks[source].use[y : y + self.side, x : x + self.side] += times
+        use, reach = self.stocks[source].use, self.side - 1
+        near = use[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
+        near += (
+            times
+            * self.footprint[max(reach - y, 0) :, max(reach - x, 0) :][: len(near), : near.shape[1]]
+        )
         self.laid += times * self.side**2
 
     def _block(self, block: Array) -> Floats:
-        """Its pixels, with a last channel of ones that marks them as known."""
         source, y, x = block
-        pixels = self.stocks[source].pixels[y : y + self.side, x : x + self.side]
-        return np.concatenate([pixels, np.ones_like(pixels[..., :1])], 2)
+        return self.stocks[source].pixels[y : y + self.side, x : x + self.side]
 
     def _choose(self, window: Floats, sources: list[int], evenly: bool = True) -> Array:
         """The block that suits what is known of `window`, favouring parts that are little used."""
-        known = window[..., -1]
-        spectra = [self._spectrum(-2 * window[..., c] * known) for c in range(self.channels)] + [
-            self._spectrum(known)
-        ]
+        weights = window[..., -1] / (window[..., -1].sum() + 1)
+        planes = [*(-2 * window[..., c] * weights for c in range(self.channels)), weights]
+        spectra = list(map(self._spectrum, planes))
         unevenness = np.float32(evenly * self.evenness / (1 + self.laid / self.area) ** 0.5)
         options = []
-        for number in self.rng.permutation(sources)[:_SOURCES_TRIED]:
+        for number in (
+            self.rng.permutation(sources)[:_SOURCES_TRIED] if len(sources) > 1 else sources
+        ):
             stock = self.stocks[number]
-            height, width = stock.places.shape
-            use = cv2.blur(stock.use, (self.side, self.side), anchor=(0, 0))[:height, :width]
-            costs = stock.errors(spectra, float(known.sum()) + 1) + unevenness * use
-            costs += np.float32(_CHANCE) * self.rng.random(costs.shape, np.float32)
-            costs[~stock.places] = np.inf
+            (height, width), (down, across) = (
+                stock.use.shape,
+                divmod(self.rng.integers(_SHIFTS**2), _SHIFTS),
+            )
+            costs = stock.errors(spectra) + unevenness * stock.use
+            costs += self.chance[down : down + height, across : across + width]
             y, x = divmod(int(costs.argmin()), width)
             options.append((costs[y, x], number, y, x))
         block = np.array(min(options)[1:])
@@ -243,7 +258,7 @@ class _Quilter:
                 at < self.pitch // 2 or at + self.side > n for at, n in zip(c, torus, strict=True)
             )
         ]
-        corners = [*joins, *reversed(joins)]
+        corners = joins[::-1]
         for number, corner in enumerate(corners):
             place = self._place(corner, torus)
             self._count(blocks[corner], -1)
@@ -254,45 +269,3 @@ class _Quilter:
             sums[place] = others + self._block(blocks[corner])
             if number % 64 == 0:
                 self.job.report("laying out", 1)
-
-    def _sew(self, blocks: dict[Shape, Array], shape: Shape) -> Ints:
-        """Lay the blocks in order, each cut along the lines where it differs least."""
-        canvas = np.zeros((*shape, self.channels + 1), np.float32)
-        field, inside = np.zeros((*shape, 3), np.int32), np.indices((self.side, self.side))
-        overlap = self.side - self.pitch
-        for corner, block in blocks.items():
-            place = self._place(corner, shape)
-            old, new = canvas[place], self._block(block)
-            known, taken = old[..., -1] > 0, np.ones((self.side, self.side), bool)
-            errors = cv2.blur(((old - new)[..., :-1] ** 2).sum(2) * known, (3, 3))
-            for turns in range(4):
-                if np.rot90(known, turns)[self.side // 2, 0]:
-                    strip = np.rot90(np.where(known, errors, np.float32(9)), turns)[
-                        :, :overlap
-                    ].copy()
-                    path = np.empty(self.side, np.int32)
-                    _cheapest_path(strip, path)
-                    np.rot90(taken, turns)[inside[1] <= path[:, None]] = False
-            taken = (taken | ~known)[..., None]
-            canvas[place] = np.where(taken, new, old)
-            field[place] = np.where(
-                taken, np.stack([0 * inside[0], *inside], 2) + block, field[place]
-            )
-        return field
-
-
-@kernel
-def _cheapest_path(errors: Floats, path: Ints) -> None:
-    """From top to bottom, a column at most to either side each row. `errors` is used up."""
-    height, width = errors.shape
-    for y in range(1, height):
-        for x in range(width):
-            errors[y, x] += min(
-                errors[y - 1, max(x - 1, 0)], errors[y - 1, x], errors[y - 1, min(x + 1, width - 1)]
-            )
-    low, high = 0, width
-    for y in range(height - 1, -1, -1):
-        best = low
-        for x in range(low, high):
-            best = x if errors[y, x] < errors[y, best] else best
-        path[y], low, high = best, max(best - 1, 0), min(best + 2, width)
