@@ -142,8 +142,9 @@ class _Quilter:
         for y, sources in zip(rows, regions, strict=True):
             for x, source in zip(columns, sources, strict=True):
                 window = canvas[y : y + self.side, x : x + self.side]
-                # The first row and column are freest, and would get all that nothing else wants.
-                laid[y, x] = self._choose(window, kin[source], evenly=y > 0 and x > 0)
+                # At the edges, blocks keep to the mean light, so that a tile's sides agree.
+                inside = 0 < y < rows[-2:][0] and 0 < x < columns[-2:][0]
+                laid[y, x] = self._choose(window, kin[source], middling=any(wrap) and not inside)
                 window[...] = self._block(laid[y, x])
             self.job.report("laying out", y / len(canvas))
         # Each block slips by its share of what the pattern misses by, and the cuts take that up.
@@ -207,12 +208,13 @@ class _Quilter:
         source, y, x = block
         return self.stocks[source].pixels[y : y + self.side, x : x + self.side]
 
-    def _choose(self, window: Floats, sources: list[int], evenly: bool = True) -> Array:
+    def _choose(self, window: Floats, sources: list[int], middling: bool = False) -> Array:
         """The block that suits what is known of `window`, favouring parts that are little used."""
-        weights = window[..., -1] / (window[..., -1].sum() + 1)
+        weights = np.maximum(window[..., -1], np.float32(0.6 * middling))
+        weights = weights / (weights.sum() + 1)
         planes = [*(-2 * window[..., c] * weights for c in range(self.channels)), weights]
         spectra = list(map(self._spectrum, planes))
-        unevenness = np.float32(evenly * self.evenness / (1 + self.laid / self.area) ** 0.5)
+        unevenness = np.float32(self.evenness / (1 + self.laid / self.area) ** 0.5)
         options = []
         for number in (
             self.rng.permutation(sources)[:_SOURCES_TRIED] if len(sources) > 1 else sources
