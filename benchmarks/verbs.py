@@ -177,12 +177,15 @@ def upscale(options):
 
 def batch(options):
     photo, rows = mosaic(options.data, 1224, 816), []
+    likewise.learn(PICTURES / "astronaut.jpg", PICTURES / "astronaut-graded.jpg").save("a.likewise")
     for count in 20, 200:
         Path(f"in{count}").mkdir()
         for number in range(count):
             photo.save(f"in{count}/{number}.jpg")
-        pair = PICTURES / "astronaut.jpg", PICTURES / "astronaut-graded.jpg"
         rows.append(
-            [f"`apply` to {count} files of 1 MP", *command("apply", *pair, f"in{count}", repeats=1)]
+            [
+                f"`apply --filter` to {count} files of 1 MP",
+                *command("apply", "--filter", "a.likewise", f"in{count}", repeats=1),
+            ]
         )
     table(HEAD, *rows)

@@ -92,6 +92,7 @@ def test_options_reach_the_verb(cli, files):
         ("upscale a.png --scale 1000", 2, "from 1 to 8"),
         ("upscale a.png --scale 2 --detail", 2, "--example"),
         ("texture text.png --size 20000x64 -o t.webp", 1, "WebP cannot hold"),
+        ("apply a.png b.png text.png", 1, "text.png is not an image"),
         ("fill a.png", 1, "--mask"),
         ("fill a.png --mask wide.png", 1, "wide.png is 150x100"),
         ("colorize a.png", 2, "a reference, or hints"),

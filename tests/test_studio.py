@@ -180,6 +180,26 @@ def test_each_export_is_what_its_command_makes(page, cli, tmp_path, name):
     assert np.abs(np.asarray(Image.open(words[-1])) - exported).mean() < 0.5
 
 
+@pytest.mark.parametrize("how", ["drop", "paste"])
+def test_a_picture_can_be_dropped_or_pasted(page, how):
+    task(page, "stylize")
+    page.evaluate(
+        """async (how) => {
+            const data = new DataTransfer();
+            const bytes = await (await fetch("files/example-cat.jpg")).blob();
+            data.items.add(new File([bytes], "mine.jpg"));
+            const event = how === "drop"
+                ? new DragEvent(how, { dataTransfer: data })
+                : new ClipboardEvent(how, { clipboardData: data, bubbles: true });
+            document.querySelector("#image").dispatchEvent(event);
+        }""",
+        how,
+    )
+    page.locator("#image .file", has_text="mine.jpg").wait_for()
+    settle(page)
+    assert page.locator("#image .file").inner_text().endswith("451x300")
+
+
 def test_an_export_can_be_cancelled(page):
     task(page, "texture")
     for side in "width", "height":

@@ -10,8 +10,9 @@ from pathlib import Path
 from likewise.batches.run import Outcome, Task, process, process_on
 from likewise.batches.walk import IMAGE_SUFFIXES, find_images
 from likewise.errors import OptionError, OutputError
-from likewise.image.decode import sizes
+from likewise.image.decode import check_size, decode_file, sizes
 from likewise.image.encode import FORMATS
+from likewise.image.read import LARGEST
 from likewise.image.write import check_output
 
 PathLike = str | os.PathLike[str]
@@ -77,7 +78,7 @@ class Batch:
         for _, destination in pairs:
             if _identity(destination) in sources:
                 raise OutputError(f"{destination} is one of the inputs; choose another output")
-        for (_, destination), (width, height) in zip(
+        for (source, destination), (width, height) in zip(
             self.items, sizes([path for path, _ in self.items]), strict=True
         ):
             if len(pairs) > 1 and not force and os.path.isfile(destination):
@@ -87,6 +88,10 @@ class Batch:
                 )
             made = size if isinstance(size, tuple) else (round(width * size), round(height * size))
             check_output(destination, force=force, size=made)
+            if len(pairs) == 1:  # among many, a bad file is only one outcome
+                check_size(source, width, height, LARGEST)
+                if not width:  # one that libvips cannot open: reading it says why
+                    decode_file(source, LARGEST)
 
     def run(self, task: Task, *, executor: Executor | None = None) -> Iterator[Outcome]:
         """Call `task` with each input's path and save what it returns, as the iterator is read.
