@@ -9,7 +9,7 @@ from likewise.arrays import Mask, Shape, shape_of
 from likewise.engine.memo import Memo
 from likewise.engine.packing import Packing, pack, packing_for
 from likewise.engine.plane import Plane, halve
-from likewise.engine.problem import Problem, Settings
+from likewise.engine.problem import Problem, Settings, Source, Target
 from likewise.errors import InputError
 from likewise.runtime.job import Job
 
@@ -40,7 +40,7 @@ def build_pyramid(
 ) -> Pyramid:
     size, target = settings.patch_size, problem.target
     shapes = [shape_of(source.style) for source in problem.sources]
-    depth = depth_for([max(shapes, key=min), target.shape], settings)
+    depth = depth_for(problem.sources, target, settings)
     origins, atlas_shape = _stack(shapes, 1 << (depth - 1))
     if max(*atlas_shape, *target.shape) > LONGEST_SIDE:
         raise InputError(f"a picture is over {LONGEST_SIDE} pixels long; use a smaller one")
@@ -93,9 +93,9 @@ def whole_patches(mask: Mask, size: int) -> Mask:
     return mask
 
 
-def depth_for(shapes: Sequence[Shape], settings: Settings) -> int:
-    """As many levels as leave two patches side by side at the coarsest."""
-    shortest = min(min(shape) for shape in shapes)
+def depth_for(sources: Sequence[Source], target: Target, settings: Settings) -> int:
+    """As many levels as leave two patches side by side in the target and the largest source."""
+    shortest = min(*target.shape, max(min(shape_of(source.style)) for source in sources))
     possible = max(1, (shortest // (2 * settings.patch_size + 1)).bit_length())
     return min(possible, settings.levels or possible)
 

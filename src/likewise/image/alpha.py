@@ -19,6 +19,13 @@ def shown(picture: Picture) -> Mask | None:
     return picture.alpha[..., 0] > 0
 
 
+def solid(picture: Picture) -> Mask:
+    """Where the picture is opaque enough for its colour to be copied elsewhere."""
+    if picture.alpha is None:
+        return np.ones(picture.shape, bool)
+    return np.asarray(picture.alpha[..., 0] > 0.9 * picture.alpha.max())
+
+
 def visible_color(picture: Picture) -> Pixels:
     """The colour, with that of clear pixels made from their surroundings."""
     mask = shown(picture)

@@ -9,7 +9,7 @@ from likewise.arrays import Mask, Pixels, to_depth, to_float, white
 from likewise.engine.problem import Quality, Settings, Source
 from likewise.engine.pyramid import whole_patches
 from likewise.errors import InputError
-from likewise.image.alpha import shown
+from likewise.image.alpha import shown, solid
 from likewise.image.color import with_channels
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile, in_space
@@ -113,11 +113,7 @@ def _example_source(example: Picture, picture: Picture, settings: Settings) -> S
     color = with_channels(
         in_space(example, fitting_profile(picture.profile, 3)).color, picture.channels
     )
-    solid = (
-        np.ones(example.shape, bool)
-        if example.alpha is None
-        else example.alpha[..., 0] > 0.9 * example.alpha.max()
-    )
-    if not whole_patches(solid, settings.patch_size).any():
+    usable = solid(example)
+    if not whole_patches(usable, settings.patch_size).any():
         raise InputError(f"{example.name} is too transparent to fill from; use an opaque picture")
-    return Source(described(color, solid), mask=None if solid.all() else solid)
+    return Source(described(color, usable), mask=None if usable.all() else usable)

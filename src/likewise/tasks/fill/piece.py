@@ -110,14 +110,13 @@ class Filler:
         sources, target = problem.sources, problem.target
         assert target.style is not None
         assert target.mask is not None
-        shapes = [target.shape, max((shape_of(source.style) for source in sources), key=min)]
         settings = replace(
             self.settings,
             patch_size=size,
-            levels=min(levels, depth_for(shapes, self.settings)),
+            levels=min(levels, depth_for(sources, target, self.settings)),
             coherence=_COHERENCE * self.settings.coherence,
         )
-        if level := depth_for(shapes, settings) - 1:
+        if level := depth_for(sources, target, settings) - 1:
             small, settled = reduced(target.style, ~target.mask, level)
             stocks = [reduced(source.style, source.mask, level) for source in sources]
             start = peel(

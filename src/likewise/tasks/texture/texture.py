@@ -6,11 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from likewise.arrays import Floats, Ints, Mask, Shape, shape_of, to_depth, to_float
+from likewise.arrays import Floats, Ints, Mask, Shape, to_depth, to_float
 from likewise.engine.problem import Problem, Quality, Settings, Source, Target
 from likewise.engine.pyramid import LONGEST_SIDE, depth_for
 from likewise.engine.solve import solve
 from likewise.errors import InputError, OptionError
+from likewise.image.alpha import solid
 from likewise.image.color import thinned, with_channels
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile, in_space
@@ -95,11 +96,7 @@ def texture(
             return material.finish(
                 solve_classically(Problem(sources, target), settings, job), inputs, job
             )
-        level = _layout_level(
-            plain,
-            depth_for([max((shape_of(s.style) for s in plain), key=min), target.shape], settings),
-            levels,
-        )
+        level = _layout_level(plain, depth_for(plain, target, settings), levels)
         with job.part(0, 0.2):
             start = _layout(
                 sources, [pose.example for pose in material.poses], target, level, seed, job
@@ -149,8 +146,7 @@ def _alike(examples: list[Picture]) -> list[Picture]:
 def _source(example: Picture, allowed: Mask | None, settings: Settings) -> Source:
     check_large_enough(example, settings.patch_size)
     if example.alpha is not None:
-        solid = example.alpha[..., 0] > 0.9 * example.alpha.max()
-        allowed = solid if allowed is None else solid & allowed
+        allowed = solid(example) if allowed is None else solid(example) & allowed
     if allowed is None or allowed.all():
         return Source(example.color)
     if not allowed.any():
