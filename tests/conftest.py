@@ -1,4 +1,5 @@
 import os
+import re
 from typing import NamedTuple
 
 import pytest
@@ -29,9 +30,8 @@ def cli(capfd, tmp_path, monkeypatch):
     def call(*words):
         status = run([str(word) for word in words])
         out, err = capfd.readouterr()
-        said = [
-            line for line in err.splitlines() if "compiling" not in line and "% " not in line[-18:]
-        ]
+        progress = re.compile(r"compiling|: \d+%( [\d:]+ left)?$")
+        said = [line for line in err.splitlines() if not progress.search(line)]
         return Ran(status, out.splitlines(), said)
 
     return call

@@ -1,6 +1,9 @@
 import multiprocessing
 import os
+import pickle
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -8,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import photo, write
+from helpers import COMMAND, photo, write
 from PIL import Image
+from safetensors.numpy import save_file
 
 import likewise
 
@@ -30,7 +34,7 @@ def archive(cli):
 
 
 def listing(folder):
-    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*.*"))
+    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("[!.]*.*"))
 
 
 def test_a_folder_is_mirrored_and_a_bad_file_costs_only_itself(cli, archive):
@@ -114,17 +118,73 @@ def test_a_cluster_gives_the_same_pixels_though_a_worker_is_killed(cli, archive)
         assert np.array_equal(Image.open(f"here/{number}.png"), Image.open(f"there/{number}.png"))
 
 
-def test_resuming_after_a_newcomer_takes_a_name(cli, archive):
+def test_resuming_replaces_nothing_when_a_newcomer_wants_a_name(cli, archive):
     Path("box/a.png").rename("a.png")
     cli("stylize", "box", *STYLE, "-o", "out")
-    from_bmp = np.array(Image.open("out/a.png"))
+    retouched = write(Path("out/a.png"), SMALL[:9, :9]).read_bytes()
     Path("a.png").rename("box/a.png")
-    assert cli("stylize", "box", *STYLE, "-o", "out", "--resume").written == [
-        "out/a-bmp.png",
-        "out/a.png",
-    ]
-    assert np.array_equal(Image.open("out/a-bmp.png"), from_bmp)
-    assert not np.array_equal(Image.open("out/a.png"), from_bmp)
+    Path("box").rename("moved")
+    words = "stylize", "moved", *STYLE, "-o", "out", "--resume"
+    assert cli(*words).written == ["out/a-2.png"]
+    assert np.array_equal(Image.open("out/a-2.png"), likewise.stylize(SMALL, style="style.png"))
+    assert cli(*words)[:2] == (0, [])
+    Path("out/.likewise-batch").unlink()
+    assert "may have been made from" in cli(*words).said[0]
+    assert Path("out/a.png").read_bytes() == retouched
+
+
+def test_resuming_with_another_look_is_refused(cli, archive):
+    cli("stylize", "box/a.png", *STYLE, "-o", "out/")
+    Path("style.png").rename("renamed.png")
+    write(Path("style.png"), photo("grass", 4))
+    for images in "box", "box/scan":
+        words = "stylize", images, "-o", "out", "--resume", "--style"
+        assert "another example" in cli(*words, "style.png").said[0]
+        assert "another --strength" in cli(*words, "renamed.png", "--strength", 2).said[0]
+    assert listing("out") == ["a.png"]
+    assert cli(*words, "renamed.png", "--seed", 0, "--workers", 1).written == ["out/scan.png"]
+
+
+@pytest.mark.parametrize("option", ["--resume", "--force"])
+def test_no_spelling_of_the_output_reaches_an_input(cli, archive, option):
+    for images, output in ("box/a.png", "absent/../box/a.png"), ("box/été", "absent/../box/été"):
+        assert "one of the inputs" in cli("stylize", images, *STYLE, "-o", output, option).said[0]
+
+
+def test_quiet_hides_no_loss(cli, archive):
+    write(Path("box/card.nef"), SMALL, format="TIFF")
+    write(Path("box/clear.png"), np.dstack([SMALL, SMALL[..., 0]]))
+    said = cli("stylize", "box", *STYLE, "-o", "out", "--format", "jpg", "--quiet").said
+    assert "no transparency" in said[0]
+    assert said[1] == "likewise: 5 written, 1 skipped as raw files, 2 skipped as not images"
+
+
+def test_a_relative_model_folder_is_found_from_any_other(cli, weights, tmp_path):
+    Path("model").mkdir()
+    save_file(weights, "model/model.safetensors")
+    colorizer = pickle.loads(pickle.dumps(likewise.Colorizer(SMALL, model="model")))
+    os.chdir("model")
+    assert np.ptp(colorizer.apply(SMALL[..., 0]).pixels, axis=2).mean() > 10
+
+
+def test_a_cluster_with_no_workers_and_then_no_scheduler(archive):
+    if not os.environ.get("CI"):
+        pytest.importorskip("distributed")
+    words = "--host 127.0.0.1 --port 0 --no-dashboard --dashboard-address 127.0.0.1:0"
+    start = [sys.executable, "-m", "distributed.cli.dask_scheduler", *words.split()]
+    with subprocess.Popen(start, stderr=subprocess.PIPE, text=True) as scheduler:
+        try:
+            address = next(line for line in scheduler.stderr if "Scheduler at" in line).split()[-1]
+            command = [*COMMAND, "stylize", "box", *STYLE, "--quiet", "--scheduler", address]
+            client = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+            assert "has no workers" in client.stderr.readline()
+            time.sleep(1)
+        finally:
+            scheduler.kill()
+    said = client.communicate(timeout=120)[1].splitlines()
+    assert (client.returncode, len(said)) == (1, 2), said
+    assert "stopped answering" in said[0]
+    assert "0 written, 4 not done" in said[1]
 
 
 def test_an_unforeseen_fault_and_a_late_output_cost_one_file_each(archive):

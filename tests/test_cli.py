@@ -135,3 +135,15 @@ def test_ctrl_c_while_writing_leaves_nothing(tmp_path):
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 130
     assert not list(out.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the data segment")
+@pytest.mark.parametrize("megabytes", [100, 130, 160, 250, 300, 350])
+def test_short_of_memory_it_says_so(tmp_path, megabytes):
+    small = write(tmp_path / "small.png", noise(9, 9, 3))
+    large = write(tmp_path / "large.jpg", np.tile(photo("coffee"), (16, 12, 1)), progressive=True)
+    limited = ["sh", "-c", f'ulimit -d {megabytes * 1024}; exec "$@"', "sh", *COMMAND]
+    done = subprocess.run([*limited, "apply", small, small, large], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "memory ran out" in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr

@@ -1,11 +1,14 @@
 import io
+import os
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
+import pyvips
 from helpers import P3, converted, noise, photo, psnr, to_bytes, write
-from PIL import Image, ImageOps, PngImagePlugin
+from PIL import Image, ImageOps, PngImagePlugin, TiffImagePlugin
 
 import likewise
 from likewise import InputError, OutputError
@@ -140,13 +143,11 @@ def test_what_a_format_cannot_hold_is_said(tmp_path):
     assert ["transparency" in result.notices[0], "16-bit" in result.notices[1]] == [True, True]
 
 
-def test_cmyk_and_animations_get_a_notice(tmp_path):
+def test_cmyk_gets_a_notice(tmp_path):
     Image.new("CMYK", (9, 9), (0, 255, 255, 0)).save(tmp_path / "inks.jpg")
     red = UNCHANGED.apply(tmp_path / "inks.jpg")
     assert "CMYK" in red.notices[0]
     assert red.pixels[4, 4, 0] > 200 > 60 > red.pixels[4, 4, 1]
-    write(tmp_path / "film.gif", SMALL, save_all=True, append_images=[Image.fromarray(255 - SMALL)])
-    assert "2 frames" in UNCHANGED.apply(tmp_path / "film.gif").notices[0]
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".gif", ".bmp"])
@@ -206,7 +207,7 @@ def test_saving_replaces_nothing_unasked_and_never_an_input(tmp_path):
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path, monkeypatch):
-    def fill_the_disk(picture, format, path):
+    def fill_the_disk(picture, description, format, path, exact):
         path.write_bytes(b"half")
         raise OSError(28, "No space left on device")
 
@@ -264,11 +265,117 @@ def test_a_pngs_gamma_and_texts_are_kept(tmp_path):
     assert (saved.info["gamma"], saved.info["Title"]) == (1, "Été 1936")
 
 
-@pytest.mark.parametrize("suffix", [".png", ".avif", ".webp", ".tif"])
-def test_the_first_frame_is_used(tmp_path, suffix):
+@pytest.mark.parametrize("suffix", [".png", ".avif", ".webp", ".tif", ".gif"])
+def test_later_frames_are_never_dropped_unasked(tmp_path, suffix):
     path = write(
         tmp_path / f"a{suffix}", SMALL, save_all=True, append_images=[Image.fromarray(255 - SMALL)]
     )
-    result = UNCHANGED.apply(path)
-    assert "2 frames" in result.notices[0]
-    assert psnr(result.picture.color, SMALL) > 28
+    with pytest.raises(InputError, match="save each"):
+        likewise.read(path)
+    with Image.open(path) as frames:
+        frames.seek(1)
+        result = UNCHANGED.apply(frames)
+    assert psnr(result.picture.color, 255 - SMALL) > 28
+    assert isinstance(result.notices[0], likewise.Loss)
+
+
+@pytest.mark.parametrize("thumbnail_first", [False, True])
+def test_a_tiffs_thumbnail_is_no_page(tmp_path, thumbnail_first):
+    pages = [(SMALL, 0), (SMALL[::4, ::4], 1)]
+    with TiffImagePlugin.AppendingTiffWriter(str(tmp_path / "a.tif"), True) as file:
+        for pixels, kind in pages[:: -1 if thumbnail_first else 1]:
+            Image.fromarray(pixels).save(file, "TIFF", tiffinfo={254: kind})
+            file.newFrame()
+    assert np.array_equal(likewise.read(tmp_path / "a.tif").color, SMALL)
+
+
+@pytest.mark.parametrize(
+    ("name", "tags"),
+    [("a.NEF", {254: 1}), ("a.tif", {50706: b"\1\4\0\0"}), ("a.dat", {254: 1, 330: 8})],
+)
+def test_a_raw_file_is_refused_as_one(tmp_path, name, tags):
+    with pytest.raises(InputError, match="raw file"):
+        likewise.read(write(tmp_path / name, SMALL, format="TIFF", tiffinfo=tags))
+
+
+def test_a_compression_that_is_not_read_is_named(tmp_path):
+    whole = write(tmp_path / "a.tif", SMALL).read_bytes()
+    for code, name in (50000, "ZSTD"), (34925, "LZMA"):
+        entries = (struct.pack("<HHIH", 259, 3, 1, value) for value in (1, code))
+        (tmp_path / "b.tif").write_bytes(whole.replace(*entries))
+        with pytest.raises(InputError, match=f"{name}.*LZW"):
+            likewise.read(tmp_path / "b.tif")
+
+
+def test_a_large_tiff_in_one_strip_opens(tmp_path):
+    ramp = np.broadcast_to(np.arange(4000, dtype=np.uint16)[:, None] * 16, (3000, 4000, 3))
+    options = [cv2.IMWRITE_TIFF_COMPRESSION, 8, cv2.IMWRITE_TIFF_ROWSPERSTRIP, 3000]
+    cv2.imwrite(str(tmp_path / "a.tif"), ramp, options)
+    assert np.array_equal(likewise.read(tmp_path / "a.tif").color, ramp)
+
+
+def test_ultra_hdr_opens_and_its_gain_map_is_accounted_for(tmp_path):
+    light = pyvips.Image.new_from_array(SMALL, interpretation="srgb").colourspace("scrgb") * 3
+    light.copy(interpretation="scrgb").uhdrsave(str(tmp_path / "a.jpg"))
+    result = UNCHANGED.apply(tmp_path / "a.jpg")
+    assert psnr(result, Image.open(tmp_path / "a.jpg")) > 45
+    saved = result.save(tmp_path / "b.jpg", metadata="all").read_bytes()
+    assert "gain map is left out" in result.notices[0]
+    assert saved.count(b"\xff\xd8") == 1
+    assert b"hdrgm" not in saved
+
+
+@pytest.mark.parametrize("name", ["absent/../in.png", "absent/deeper/../../in.png"])
+def test_no_spelling_of_a_path_reaches_an_input(tmp_path, name):
+    source = write(tmp_path / "in.png", SMALL)
+    with pytest.raises(OutputError, match="one of the inputs"):
+        UNCHANGED.apply(UNCHANGED.apply(source)).save(tmp_path / name, force=True)
+    assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.fixture
+def usual_umask():
+    before = os.umask(0o022)
+    yield
+    os.umask(before)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+@pytest.mark.parametrize(("given", "made"), [(0o600, 0o600), (0o640, 0o640), (0o444, 0o644)])
+def test_an_output_is_no_more_readable_than_its_inputs(tmp_path, given, made, usual_umask):
+    source, old = write(tmp_path / "in.png", SMALL), write(tmp_path / "old.png", SMALL)
+    source.chmod(given)
+    grown = likewise.texture(source, size=(40, 40), maps=SMALL)
+    for path in (
+        UNCHANGED.apply(source).save(old, force=True),
+        likewise.stylize(SMALL, style=UNCHANGED.apply(source)).save(tmp_path / "chained.jpg"),
+        grown.sheet().save(tmp_path / "sheet.png"),
+        grown.maps[0].save(tmp_path / "map.png"),
+        likewise.learn(source, 255 - SMALL).save(tmp_path / "look.likewise"),
+    ):
+        assert path.stat().st_mode & 0o777 == made
+
+
+def test_floats_to_255_are_not_clipped_to_white(tmp_path):
+    floats = SMALL.astype(np.float32)
+    for work in (
+        lambda: likewise.palette(floats),
+        lambda: likewise.stylize(SMALL, style=floats),
+        lambda: likewise.colorize(SMALL, reference=floats, method="local"),
+        lambda: UNCHANGED.apply(floats).save(tmp_path / "a.png"),
+    ):
+        with pytest.raises(likewise.LikewiseError, match="1 is white"):
+            work()
+    assert "clipped" in likewise.palette(floats / 150).notices[0]
+
+
+def test_color_under_clear_pixels_is_kept():
+    packed = np.dstack([SMALL, np.full(SMALL.shape[:2], 255, np.uint8)])
+    packed[:, 50:, 3] = 0
+    enlarged = likewise.upscale(packed, scale=2).pixels
+    assert psnr(enlarged[:, 104:, :3], likewise.upscale(SMALL, scale=2).pixels[:, 104:]) > 40
+    for made in (
+        likewise.palette(packed),
+        likewise.colorize(packed, reference=SMALL, method="local"),
+    ):
+        assert np.array_equal(made.pixels[:, 50:], packed[:, 50:])

@@ -1,7 +1,8 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import detail, noise, photo, to_bytes
+from helpers import as_jpeg, detail, grey, noise, photo, to_bytes, write
+from PIL import Image
 
 import likewise
 
@@ -113,3 +114,90 @@ def test_dense_scratches():
 def test_a_ramp_goes_on_to_the_border():
     ramp = np.tile(np.arange(256, dtype=np.uint8), (120, 1))
     assert np.abs(likewise.fill(ramp, mask=ramp < 60).pixels.astype(int) - ramp)[:, :60].mean() < 9
+
+
+def masks_of(image, hole):
+    """Each way that people mark a hole, and the --mask-is that names it."""
+    spot, full = hole[..., None], np.full_like(image[..., :1], 255)
+    painted = np.where(spot, np.uint8([0, 0, 255]), image)
+    return [
+        (Image.fromarray(~hole), "dark"),
+        (as_jpeg(~hole * np.uint8(255)), "dark"),
+        (np.where(spot, np.uint8([255, 0, 0]), np.uint8(250)), "dark"),
+        (np.dstack([image, full * ~spot]), "clear"),
+        (np.dstack([image * ~spot, full * ~spot]), "clear"),
+        (np.dstack([image, full * spot]), "opaque"),
+        (painted, "changed"),
+        (np.dstack([painted, full]), "changed"),
+        (as_jpeg(painted, 75), "changed"),
+        (np.where(spot, np.uint8(255), image), "changed"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["cat", "rocket", "grass"])
+def test_a_mask_whose_meaning_is_plain_is_read_rightly(name):
+    image = photo(name, 2)
+    hole = disc(image.shape, 50, 60, 14)
+    for number, (mask, meaning) in enumerate(masks_of(image, hole)):
+        for mask_is in "auto", meaning:
+            made = likewise.fill(image, mask=mask, mask_is=mask_is, quality="draft").pixels
+            changed = (made != image).any(2)
+            assert not changed[~disc(image.shape, 50, 60, 24)].any(), number
+            assert changed[hole].mean() > 0.8, number
+
+
+def test_a_doubtful_mask_is_refused_with_the_option_that_settles_it():
+    image = photo("cat", 4)
+    hole, wide = disc(image.shape, 40, 50, 9), disc(image.shape, 37, 56, 30)
+    clear_hole = np.dstack([np.zeros_like(image), ~hole * np.uint8(255)])
+    for mask in Image.fromarray(~wide), clear_hole, photo("coffee")[:75, :113] // 2 + 60:
+        with pytest.raises(likewise.InputError, match="--mask-is"):
+            likewise.fill(image, mask=mask)
+    with pytest.raises(likewise.InputError, match="--mask-is"):
+        likewise.texture(image, size=(40, 40), avoid=Image.fromarray(~hole))
+    assert np.array_equal(
+        likewise.texture(image, size=(40, 40), avoid=~hole, mask_is="dark"),
+        likewise.texture(image, size=(40, 40), avoid=hole),
+    )
+    assert np.array_equal(
+        likewise.fill(image, mask=clear_hole, mask_is="clear"), likewise.fill(image, mask=hole)
+    )
+
+
+def test_a_dark_photo_is_not_taken_for_its_own_mask():
+    night = photo("rocket", 2) // 24
+    hole = disc(night.shape, 50, 60, 14)
+    assert likewise.fill(night, mask=hole).notices == []
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("seed", range(24))
+def test_a_jpeg_changes_only_in_the_blocks_of_the_hole(tmp_path, seed):
+    rng, exif = np.random.default_rng(seed), Image.Exif()
+    exif[0x0112] = 1 + seed % 8
+    image = photo("coffee", 2)[: rng.integers(90, 200), : rng.integers(90, 300)].copy()
+    image[40:50, 40:50] = 0, 255, 0
+    options = {
+        "quality": int(rng.integers(60, 101)),
+        "subsampling": seed % 3,
+        "progressive": seed % 2 == 1,
+        "optimize": seed % 4 == 0,
+        "restart_marker_blocks": 7 * (seed % 5 == 0),
+    }
+    path = write(tmp_path / "in.jpg", grey(image) if seed % 7 == 6 else image, exif=exif, **options)
+    marks = np.zeros(image.shape[:2], np.uint8)
+    marks[34:56, 34:56] = 255
+    result = likewise.fill(path, mask=write(tmp_path / "mask.png", marks, exif=exif))
+    before, after = (likewise.read(p).color for p in (path, result.save(tmp_path / "out.jpg")))
+    hole = likewise.read(tmp_path / "mask.png").color[..., 0]
+    near = cv2.dilate(hole, np.ones((33, 33), np.uint8)) > 0
+    assert np.array_equal(before[~near], after[~near])
+    errors = np.abs(after.astype(int) - result.picture.color)
+    assert errors[hole > 0].mean() < 6
+    assert result.notices == []
+
+
+def test_avif_keeps_what_is_outside_the_hole(tmp_path):
+    image, hole = photo("cat", 4), disc((75, 113), 40, 50, 9)
+    saved = likewise.fill(image, mask=hole).save(tmp_path / "a.avif")
+    assert np.array_equal(likewise.read(saved).color[~hole], image[~hole])

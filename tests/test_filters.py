@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from helpers import as_jpeg, detail, grey, noise, photo, program, psnr, to_bytes, write
 from PIL import Image, ImageFilter, ImageOps
+from safetensors.numpy import load_file
 
 import likewise
 
@@ -70,6 +71,35 @@ def test_grain_is_synthesised_over_the_fit():
     assert "grain" in result.notices[0]
     assert 4.5 < grain.std() < 7
     assert np.abs(cv2.GaussianBlur(grain, (0, 0), 6)).mean() < 1
+
+
+@pytest.mark.parametrize("size", [0.3, 0.9])
+def test_saved_grain_keeps_its_size_and_its_tones_and_no_picture(tmp_path, size):
+    def grainy(pixels, seed):
+        white = np.random.default_rng(seed).normal(size=pixels.shape[:2])
+        grain = cv2.GaussianBlur(white, (0, 0), size)
+        return to_bytes(
+            0.7 * pixels + 40 + (grain / grain.std() * (8 - grey(pixels) / 50))[..., None]
+        )
+
+    learned = likewise.learn(BEFORE, grainy(BEFORE, 0))
+    path = learned.save(tmp_path / "a.likewise")
+    assert not [name for name in load_file(path) if name.startswith("example")]
+    for level in 40, 200:
+        flat = np.full((400, 700, 3), level, np.uint8)
+        made, truth = likewise.Filter.load(path).apply(flat, workers=1).pixels, grainy(flat, 1)
+        assert np.array_equal(made, learned.apply(flat, workers=3))
+        assert made[..., 1].std() == pytest.approx(truth.std(), rel=0.12)
+        assert detail(made) == pytest.approx(detail(truth), rel=0.12)
+
+
+def test_a_texture_with_shapes_is_copied_and_not_taken_for_noise():
+    bricks = grey(photo("brick")).astype(float)
+    bricks = np.tile(bricks - cv2.GaussianBlur(bricks, (0, 0), 3), (2, 2))[:512, :512]
+    learned = likewise.learn(BEFORE, to_bytes(BEFORE + 6 * bricks[..., None] / bricks.std()))
+    made = learned.apply(np.full((200, 200), 128, np.uint8)).pixels - 128.0
+    assert "as texture" in learned.summary
+    assert (made**4).mean() / (made**2).mean() ** 2 > 4
 
 
 def test_a_sixteen_bit_ramp_stays_smooth():
@@ -175,8 +205,11 @@ def test_a_grey_before_image_gives_the_examples_colors():
 
 def test_saved_filters_give_the_same_pixels(oil, tmp_path):
     chain = likewise.learn(BEFORE, vignette(sharpen(BEFORE)))
+    with pytest.raises(likewise.OutputError, match="--keep-pictures"):
+        oil.save(tmp_path / "oil.likewise")
     for number, learned in enumerate([oil, chain]):
-        loaded = likewise.Filter.load(learned.save(tmp_path / f"{number}.likewise"))
+        path = learned.save(tmp_path / f"{number}.likewise", keep_pictures=learned is oil)
+        loaded = likewise.Filter.load(path)
         assert np.array_equal(loaded.apply(photo("cat")), learned.apply(photo("cat")))
         assert loaded.summary == learned.summary
     chain.save(tmp_path / "chain.cube")

@@ -3,13 +3,14 @@
 import json
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
-from helpers import photo, to_bytes
+from helpers import detail, photo, to_bytes
 from safetensors import safe_open
 
 import likewise
-from likewise.stored import store
+from likewise.runtime.stored import store
 
 SMALL = photo("cat", 8)
 
@@ -74,7 +75,7 @@ def test_well_formed_nonsense_is_refused_or_harmless(saved, tmp_path):
     variants += [(record | {name: value}, arrays) for name in record for value in odd]
     refused = 0
     for variant in variants:
-        store(tmp_path / "b", kind, 1, *variant, [], force=True)
+        store(tmp_path / "b", kind, 1 + (kind == "filter"), *variant, [], force=True)
         try:
             assert use(tmp_path / "b").pixels.size
         except likewise.InputError:
@@ -85,7 +86,7 @@ def test_well_formed_nonsense_is_refused_or_harmless(saved, tmp_path):
 def test_newer_and_oversized_files_say_so(saved, tmp_path):
     path, use = saved
     kind, record, arrays = contents(path)
-    store(tmp_path / "b", kind, 2, record, arrays, [], force=False)
+    store(tmp_path / "b", kind, 99, record, arrays, [], force=False)
     with pytest.raises(likewise.InputError, match="newer Likewise"):
         use(tmp_path / "b")
     with (tmp_path / "b").open("r+b") as file:
@@ -106,3 +107,18 @@ def test_files_of_each_released_version_still_open():
             np.abs(result.pixels.astype(int) - likewise.read(folder / f"{name}.png").color).max()
             <= 1
         )
+
+
+@pytest.mark.parametrize("kind", ["marks", "patches", "classic", "colors", "grain"])
+def test_version_1_filters_with_pictures_keep_their_looks(kind, tmp_path, request):
+    """Each was saved by release 0.1.0, beside what that made of image.png."""
+    folder = Path(__file__).with_name("saved")
+    if kind == "colors":
+        request.getfixturevalue("weights")
+    learned = likewise.Filter.load(folder / f"v1-{kind}.likewise")
+    made = learned.apply(folder / "image.png").pixels
+    then = likewise.read(folder / f"v1-{kind}.png").color
+    assert np.abs(cv2.GaussianBlur(made - then.astype(float), (0, 0), 3)).mean() < 7
+    assert detail(made) == pytest.approx(detail(then), rel=0.15)
+    again = learned.save(tmp_path / "a.likewise", keep_pictures=kind != "grain")
+    assert np.array_equal(likewise.Filter.load(again).apply(folder / "image.png"), made)

@@ -13,17 +13,19 @@ if TYPE_CHECKING:
     from likewise.engine.field import Field as Field
     from likewise.errors import InputError as InputError
     from likewise.errors import LikewiseError as LikewiseError
+    from likewise.errors import Loss as Loss
     from likewise.errors import OptionError as OptionError
     from likewise.errors import OutputError as OutputError
     from likewise.image.picture import Picture as Picture
     from likewise.image.read import read as read
     from likewise.image.write import check_output as check_output
-    from likewise.output import abandon_writes as abandon_writes
-    from likewise.output import check_destination as check_destination
     from likewise.result import Result as Result
     from likewise.result import sheet as sheet
     from likewise.result import thumbnail as thumbnail
     from likewise.runtime.job import Progress as Progress
+    from likewise.runtime.memory import check_memory as check_memory
+    from likewise.runtime.output import abandon_writes as abandon_writes
+    from likewise.runtime.output import check_destination as check_destination
     from likewise.tasks.colorize.colorizer import Colorizer as Colorizer
     from likewise.tasks.colorize.colorizer import colorize as colorize
     from likewise.tasks.colorize.palette import Palette as Palette
@@ -43,13 +45,14 @@ if TYPE_CHECKING:
 _MODULES = {
     "batches.plan": ["Batch"],
     "batches.run": ["Outcome"],
-    "errors": ["InputError", "LikewiseError", "OptionError", "OutputError"],
+    "errors": ["InputError", "LikewiseError", "Loss", "OptionError", "OutputError"],
     "engine.field": ["Field"],
     "image.picture": ["Picture"],
     "image.read": ["read"],
     "image.write": ["check_output"],
-    "output": ["abandon_writes", "check_destination"],
+    "runtime.output": ["abandon_writes", "check_destination"],
     "result": ["Result", "sheet", "thumbnail"],
+    "runtime.memory": ["check_memory"],
     "runtime.job": ["Progress"],
     "tasks.colorize.colorizer": ["Colorizer", "colorize"],
     "tasks.colorize.palette": ["Palette", "palette"],

@@ -15,3 +15,7 @@ class OptionError(LikewiseError, ValueError):
 
 class OutputError(LikewiseError, OSError):
     """The result cannot be written where, or as, it was asked."""
+
+
+class Loss(str):
+    """A notice that something was dropped or clipped. The command prints it even when quiet."""

@@ -10,7 +10,7 @@ from likewise.engine.lattice import Lattice
 from likewise.engine.matches import ROW
 from likewise.engine.pose import Pose
 from likewise.engine.pyramid import LONGEST_SIDE
-from likewise.stored import expect, opened, store
+from likewise.runtime.stored import expect, opened, store
 
 VERSION = 1
 
@@ -32,7 +32,7 @@ def save_field(field: Field, path: Path, inputs: Iterable[Path], force: bool) ->
 
 def load_field(path: Path) -> Field:
     """Everything is checked, since the kernels follow a field without looking."""
-    with opened(path, "field", VERSION) as (record, arrays):
+    with opened(path, "field", VERSION) as (_, record, arrays):
         (height, width), size, step = record["shape"], record["patch_size"], record["step"]
         down, across = record["wrap"]
         expect(all(type(value) is int for value in (height, width, size, step)))

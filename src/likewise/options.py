@@ -5,8 +5,8 @@ from numbers import Integral, Real
 from typing import cast, get_args
 
 from likewise.engine.problem import Quality, Settings
-from likewise.errors import InputError, OptionError
-from likewise.image.color import is_beyond_white
+from likewise.errors import InputError, Loss, OptionError
+from likewise.image.color import is_beyond_white, is_out_of_scale
 from likewise.image.picture import Picture
 from likewise.image.read import ImageLike, read
 from likewise.runtime.job import Job, ProgressCallback
@@ -98,9 +98,15 @@ def check_same_size(first: Picture, second: Picture) -> None:
 
 
 def note_clipping(picture: Picture, job: Job) -> None:
+    """For work that is done from 0 to 1."""
+    if is_out_of_scale(picture.color):
+        raise InputError(
+            f"{picture.name} has floats up to {picture.color.max():.4g}, and would be clipped to"
+            " white; scale it so that 1 is white"
+        )
     if is_beyond_white(picture.color):
         job.notices.append(
-            f"{picture.name} is brighter than white in places; those are clipped to 1"
+            Loss(f"{picture.name} is brighter than white in places; those are clipped to 1")
         )
 
 

@@ -11,7 +11,7 @@ from likewise.engine.field import Field
 from likewise.engine.pose import Pose
 from likewise.errors import InputError
 from likewise.image.alpha import is_opaque, premultiplied, unpremultiplied
-from likewise.image.picture import Picture
+from likewise.image.picture import Picture, sources_of
 from likewise.runtime.job import Job
 
 Green = Literal["auto", "up", "down"]
@@ -73,7 +73,12 @@ def gather_map(field: Field, maps: Sequence[Picture], normal: Green | None, job:
     first, channels = maps[0], maps[0].channels
     alpha = None if first.alpha is None else made[..., channels:].copy()
     return Picture(
-        np.ascontiguousarray(made[..., :channels]), alpha, first.profile, first.dpi, name="the map"
+        np.ascontiguousarray(made[..., :channels]),
+        alpha,
+        first.profile,
+        first.dpi,
+        name="the map",
+        sources=sources_of(maps),
     )
 
 

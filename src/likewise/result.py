@@ -15,9 +15,12 @@ from likewise.arrays import Array
 from likewise.engine.field import Field
 from likewise.errors import InputError
 from likewise.field_file import save_field
-from likewise.image.picture import Picture
+from likewise.image.encode import png_bytes
+from likewise.image.metadata.privacy import Keep
+from likewise.image.picture import Picture, sources_of
 from likewise.image.read import ImageLike, read
-from likewise.image.write import png_bytes, write
+from likewise.image.write import write
+from likewise.options import check_choice
 from likewise.replay import Green, gather_map
 from likewise.runtime.job import Job
 
@@ -35,6 +38,8 @@ class Result:
     """Where each patch came from, if any part was synthesised."""
     maps: list[Result] = member(default_factory=list)
     """The maps that were carried along, then the normal maps."""
+    retouched: bool = False
+    """Whether most pixels are the input's own, which saving then keeps as far as it can."""
 
     @property
     def pixels(self) -> Array:
@@ -42,9 +47,17 @@ class Result:
         stacked = self.picture.stacked()
         return stacked[..., 0] if stacked.shape[2] == 1 else stacked
 
-    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
-        """Write the format that the name ends in. `force` replaces a file, but never an input."""
-        self.notices += write(self.picture, Path(path), self._input_paths(), force)
+    def save(
+        self, path: str | os.PathLike[str], *, force: bool = False, metadata: Keep = "safe"
+    ) -> Path:
+        """Write the format that the name ends in. `force` replaces a file, but never an input.
+
+        `metadata` is "safe", which leaves out location, serial numbers and people's names, "all"
+        or "none".
+        """
+        check_choice("metadata", metadata, Keep)
+        picture = replace(self.picture, sources=self._sources())
+        self.notices += write(picture, Path(path), force, metadata, self.retouched)
         return Path(path)
 
     def sheet(self) -> Result:
@@ -65,7 +78,7 @@ class Result:
 
     def save_field(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Store the field, for `likewise.remap`."""
-        save_field(self._field(), Path(path), self._input_paths(), force)
+        save_field(self._field(), Path(path), self._sources(), force)
         return Path(path)
 
     def _field(self) -> Field:
@@ -73,8 +86,8 @@ class Result:
             raise InputError("this result has no field, since nothing in it was synthesised")
         return self.field
 
-    def _input_paths(self) -> list[Path]:
-        return [picture.path for picture in self.inputs.values() if picture.path]
+    def _sources(self) -> tuple[Path, ...]:
+        return sources_of([self.picture, *self.inputs.values()])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.pixels, dtype, copy=copy)
@@ -92,7 +105,8 @@ def finish(
     """A verb's result, with the notices of its inputs and of the work."""
     job.report("finishing", 1)
     notices = [notice for given in inputs.values() for notice in given.notices] + job.notices
-    picture = replace(picture, name="the result", path=None, notices=())
+    sources = sources_of([picture, *inputs.values()])
+    picture = replace(picture, name="the result", path=None, notices=(), sources=sources)
     return Result(picture=picture, inputs=inputs, notices=list(dict.fromkeys(notices)), field=field)
 
 
@@ -116,7 +130,8 @@ def sheet(
         caption: read(image, name=caption) if not isinstance(image, Picture) else image
         for caption, image in panels.items()
     }
-    return Result(picture=make_sheet(pictures, height, columns), inputs=pictures)
+    made = replace(make_sheet(pictures, height, columns), sources=sources_of(pictures.values()))
+    return Result(picture=made, inputs=pictures)
 
 
 def thumbnail(image: ImageLike, *, size: tuple[int, int]) -> Picture:

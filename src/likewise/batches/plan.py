@@ -1,21 +1,24 @@
-"""Which output each input gets, settled and checked before any work."""
+"""A batch, settled and checked before any work."""
 
 import os
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from itertools import chain, count
+from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
+from likewise.batches.journal import Entry, Journal, Recipe, record, to_recipe
+from likewise.batches.names import PathLike, assign, mirrored, named_file
 from likewise.batches.run import Outcome, Task, process, process_on
-from likewise.batches.walk import IMAGE_SUFFIXES, find_images
+from likewise.batches.walk import find_images
 from likewise.errors import OptionError, OutputError
 from likewise.image.decode import check_size, decode_file, sizes
 from likewise.image.encode import FORMATS
+from likewise.image.metadata.privacy import Keep
 from likewise.image.read import LARGEST
 from likewise.image.write import check_output
-
-PathLike = str | os.PathLike[str]
+from likewise.options import check_choice
+from likewise.runtime.output import real
 
 
 class Batch:
@@ -29,7 +32,10 @@ class Batch:
             type that Likewise only reads.
         force: Replace outputs that exist.
         resume: Keep outputs that exist, and do the rest.
+        metadata: That of `Result.save`.
         protect: Other files that must never be replaced, such as the examples.
+        recipe: Whatever decides the look, by name; a `Path` counts by its contents. `resume`
+            refuses outputs that were made with another recipe, label or protected files.
         size: The results' width and height, or their ratio to the inputs', to check early that
             the format can hold them.
     """
@@ -43,7 +49,9 @@ class Batch:
         format: str | None = None,
         force: bool = False,
         resume: bool = False,
+        metadata: Keep = "safe",
         protect: Iterable[PathLike] = (),
+        recipe: Mapping[str, object] | None = None,
         size: tuple[int, int] | float = 1,
     ) -> None:
         given = [
@@ -58,39 +66,76 @@ class Batch:
             )
         if force and resume:
             raise OptionError("force redoes finished files and resume keeps them; choose one")
+        check_choice("metadata", metadata, Keep)
         images, skipped = find_images(given, None if output is None else Path(output))
-        pairs, rivals = _destinations(given, images, output, label, suffix)
+        journal, protected = Journal(), [Path(path) for path in protect]
+        if named := named_file(given, output, suffix):
+            outputs = {given[0]: named}
+        else:
+            wishes = {i: mirrored(i, root, output, label, len(given) > 1) for i, root in images}
+            outputs = assign(wishes, suffix, journal if resume else None)
 
-        self.skipped = skipped
+        self.skipped = skipped["other"]
         """How many files were not images."""
-        # Inputs that vie for one name are redone together: a newcomer may have changed who has it.
-        unfinished = {
-            rivals.get(out, out) for _, out in pairs if not (resume and os.path.isfile(out))
-        }
-        self.items = [pair for pair in pairs if rivals.get(pair[1], pair[1]) in unfinished]
+        self.raw = skipped["raw"]
+        """How many were a camera's raw files, which are skipped too."""
+        self.items = [pair for pair in outputs.items() if not (resume and real(pair[1]).is_file())]
         """Each input that is to be done, and its output."""
-        self.kept = len(pairs) - len(self.items)
+        self.kept = len(outputs) - len(self.items)
         """How many outputs were already there."""
-        self._force = force = force or resume
-        sources = {_identity(path) for path in chain((path for path, _ in images), protect)} - {
-            None
-        }
-        for _, destination in pairs:
+        self.notices: list[str] = []
+        """What the user should know before the work starts."""
+        self._force, self._metadata = force, metadata
+        # A single file leaves no journal beside it, unless it lands among a batch's outputs.
+        lone = len(given) == 1 and not given[0].is_dir() and (named or output is None)
+        self._recipe: Recipe | None = None
+        if resume or not lone or journal.of_folder(real(outputs[given[0]]).parent):
+            settings = {"command": label, "example": protected, "--metadata": metadata}
+            self._recipe = to_recipe(settings | dict(recipe or {}))
+        sources = {_identity(path) for path in chain(outputs, protected)} - {None}
+        for destination in outputs.values():
             if _identity(destination) in sources:
                 raise OutputError(f"{destination} is one of the inputs; choose another output")
-        for (source, destination), (width, height) in zip(
-            self.items, sizes([path for path, _ in self.items]), strict=True
-        ):
-            if len(pairs) > 1 and not force and os.path.isfile(destination):
+        if resume:
+            self._check_resumable(list(outputs.values()), journal, output is not None and not named)
+        self._check_items(size, len(outputs) > 1)
+
+    def _check_resumable(self, outputs: list[Path], journal: Journal, own_folder: bool) -> None:
+        recipe = self._recipe or {}
+
+        def check(entry: Entry, what: object) -> None:
+            names = [n for n in entry.recipe | recipe if entry.recipe.get(n) != recipe.get(n)]
+            if names:
+                raise OutputError(
+                    f"{what} was made with another {names[0]}, and resuming would mix two looks;"
+                    " choose another output, or redo all with --force"
+                )
+
+        unknown = 0
+        for output in (output for output in outputs if real(output).is_file()):
+            if entry := journal.get(output):
+                check(entry, output)
+            unknown += entry is None
+        for folder in {output.parent for output in outputs} if own_folder else ():
+            entries = list(journal.of_folder(folder).values())
+            if entries and all(entry.recipe != recipe for entry in entries):
+                check(entries[0], f"what is in {folder}")
+        if unknown:
+            self.notices.append(f"{unknown} kept with no record of how they were made")
+
+    def _check_items(self, size: tuple[int, int] | float, many: bool) -> None:
+        headers = sizes([source for source, _ in self.items])
+        for (source, destination), (width, height) in zip(self.items, headers, strict=True):
+            if many and not self._force and real(destination).is_file():
                 raise OutputError(
                     f"{destination} exists; keep finished files with --resume, or redo them with"
                     " --force"
                 )
             made = size if isinstance(size, tuple) else (round(width * size), round(height * size))
-            check_output(destination, force=force, size=made)
-            if len(pairs) == 1:  # among many, a bad file is only one outcome
+            check_output(destination, force=self._force, size=made)
+            if not many:  # among many, a bad file is only one outcome
                 check_size(source, width, height, LARGEST)
-                if not width:  # one that libvips cannot open: reading it says why
+                if not width:  # one that cannot be opened: reading it says why
                     decode_file(source, LARGEST)
 
     def run(self, task: Task, *, executor: Executor | None = None) -> Iterator[Outcome]:
@@ -98,79 +143,22 @@ class Batch:
 
         With an `executor`, outcomes come as they finish, and `task` may have to be picklable.
         """
-        if executor:
-            return process_on(executor, task, self.items, self._force)
-        return (process(task, *item, self._force) for item in self.items)
+        saving = self._force, self._metadata
+        outcomes = (
+            process_on(executor, task, self.items, *saving)
+            if executor
+            else (process(task, *item, *saving) for item in self.items)
+        )
+        with closing(outcomes):
+            for outcome in outcomes:
+                if self._recipe and not outcome.error:
+                    record(outcome.output, Entry.of(outcome.input, self._recipe))
+                yield outcome
 
 
-def _identity(path: PathLike) -> tuple[int, int] | None:
+def _identity(path: Path) -> tuple[int, int] | None:
     try:
-        status = os.stat(path)
+        status = real(path).stat()
     except OSError:
         return None
     return status.st_dev, status.st_ino
-
-
-def _destinations(
-    given: list[Path],
-    images: list[tuple[Path, Path]],
-    output: PathLike | None,
-    label: str,
-    suffix: str | None,
-) -> tuple[list[tuple[Path, Path]], dict[Path, Path]]:
-    """Each image with its output; and for each output, the one that has the name it wanted."""
-    if (
-        output is not None
-        and not os.path.isdir(output)
-        and not os.fspath(output).endswith(("/", os.sep))
-    ):
-        named = Path(output)
-        if len(given) == 1 and not given[0].is_dir() and named.suffix:
-            if suffix and FORMATS.get(named.suffix.lower()) != FORMATS[suffix]:
-                raise OptionError(f"{named} does not end in {suffix}; leave out the format")
-            return [(given[0], named)], {}
-        if named.suffix.lower() in FORMATS:
-            raise OptionError(
-                f"{named} names one file, but there may be many results; name a folder"
-            )
-
-    def mirrored(image: Path, root: Path) -> Path:
-        if image == root:
-            return (
-                image.with_stem(f"{image.stem}-{label}")
-                if output is None
-                else Path(output, image.name)
-            )
-        root, inside = (
-            root if root.name not in ("", "..") else root.resolve(),
-            image.relative_to(root),
-        )
-        if output is None:
-            return root.parent / f"{root.name}-{label}" / inside
-        return Path(output, root.name if len(given) > 1 else "", inside)
-
-    def retyped(path: Path) -> Path:
-        if not suffix and path.suffix.lower() in FORMATS:
-            return path
-        stem = path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name  # as scan.001
-        return path.with_name(stem + (suffix or ".png"))
-
-    taken: dict[str, Path] = {}
-    chosen, rivals = {}, {}
-    wishes = [(image, mirrored(image, root)) for image, root in images]
-    for image, wish in sorted(
-        wishes, key=lambda pair: retyped(pair[1]) != pair[1]
-    ):  # unchanged names first
-        plain = retyped(wish)
-        marked = f"{plain.stem}-{image.suffix[1:].lower()}" if plain != wish else plain.stem
-        stems = chain([plain.stem, marked], (f"{marked}-{number}" for number in count(2)))
-        names = (plain.with_name(stem + plain.suffix) for stem in stems)
-        chosen[image] = next(name for name in names if _key(name) not in taken)
-        taken[_key(chosen[image])] = chosen[image]
-        rivals[chosen[image]] = taken[_key(plain)]
-    return [(image, chosen[image]) for image, _ in images], rivals
-
-
-def _key(path: Path) -> str:
-    """Equal for names that macOS or Windows would take for one file."""
-    return unicodedata.normalize("NFC", os.path.abspath(path)).casefold()

@@ -1,12 +1,15 @@
 """Working through a batch, so that one bad file costs only itself."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from likewise.errors import LikewiseError, OptionError
+from likewise.image.metadata.privacy import Keep
 from likewise.result import Result
+from likewise.runtime.memory import check_memory
+from likewise.runtime.output import real
 
 Task = Callable[[Path], Result]
 _IN_FLIGHT = 512  # enough to keep a cluster busy; each is only two paths
@@ -23,60 +26,63 @@ class Outcome:
     """One line that names the file, if nothing was written."""
 
 
-def process(task: Task, source: Path, destination: Path, force: bool) -> Outcome:
+def process(task: Task, source: Path, destination: Path, force: bool, metadata: Keep) -> Outcome:
     try:
-        result = task(source)
-        result.save(destination, force=force)
+        try:
+            result = task(source)
+            result.save(destination, force=force, metadata=metadata)
+        except Exception as error:
+            if not isinstance(error, LikewiseError):
+                check_memory(error)
+            raise
     except OptionError:
         raise  # it would fail every file alike
     except LikewiseError as error:
-        return Outcome(source, destination, error=str(error))
+        problem = str(error)
     except MemoryError:
-        return Outcome(
-            source,
-            destination,
-            error=f"{source} needs more memory than is free; close other programs",
-        )
+        problem = f"memory ran out on {source}; close other programs, or use a smaller picture"
     except Exception as error:  # a fault of ours must not cost a night's work either
-        return Outcome(
-            source,
-            destination,
-            error=f"{source} met a fault in Likewise ({error!r}); please report it",
-        )
-    return Outcome(source, destination, tuple(result.notices))
+        problem = f"{source} met a fault in Likewise ({error!r}); please report it"
+    else:
+        return Outcome(source, destination, tuple(result.notices))
+    return Outcome(source, destination, error=problem)
+
+
+def _process_again(
+    task: Task, source: Path, destination: Path, force: bool, metadata: Keep
+) -> Outcome:
+    """An executor runs a task again if its worker died, which may be just after writing."""
+    if not force and real(destination).exists():
+        return Outcome(source, destination, (f"{destination} was made meanwhile, and is kept",))
+    return process(task, source, destination, force, metadata)
 
 
 def process_on(
-    executor: Executor, task: Task, items: Sequence[tuple[Path, Path]], force: bool
-) -> Iterator[Outcome]:
+    executor: Executor, task: Task, items: Sequence[tuple[Path, Path]], force: bool, metadata: Keep
+) -> Generator[Outcome, None, None]:
     """Outcomes as they finish. Workers may start in another folder, so paths are made absolute."""
     waiting = iter(items)
     running: dict[Future[Outcome], tuple[Path, Path]] = {}
     try:
         while True:
             while len(running) < _IN_FLIGHT and (item := next(waiting, None)):
-                if not force and item[1].exists():
+                if not force and real(item[1]).exists():
                     yield Outcome(*item, error=f"{item[1]} was made meanwhile, and is kept")
                     continue
-                # Forced, since a task whose worker died just after writing is run again.
-                future = executor.submit(
-                    process, task, item[0].absolute(), item[1].absolute(), True
-                )
-                running[future] = item
+                paths = item[0].absolute(), item[1].absolute()
+                running[executor.submit(_process_again, task, *paths, force, metadata)] = item
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 source, destination = running.pop(future)
-                if isinstance(failure := future.exception(), OptionError):
+                failure = CancelledError() if future.cancelled() else future.exception()
+                if isinstance(failure, OptionError):
                     raise failure
                 if failure:
-                    yield Outcome(
-                        source, destination, error=f"{source} failed on its worker ({failure!r})"
-                    )
+                    problem = f"{source} failed on its worker ({failure!r})"
+                    yield Outcome(source, destination, error=problem)
                 else:
-                    yield Outcome(
-                        source, destination, future.result().notices, future.result().error
-                    )
+                    yield replace(future.result(), input=source, output=destination)
     finally:
         for future in running:
             future.cancel()

@@ -1,11 +1,13 @@
 """Finding the images among files and folders."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from likewise.batches.journal import JOURNAL
 from likewise.errors import InputError
-from likewise.image.decode import recognise
+from likewise.image.identify import identify
 
 # A file with such a name that is no image is damaged, and must be reported, not skipped.
 IMAGE_SUFFIXES = {
@@ -23,31 +25,42 @@ IMAGE_SUFFIXES = {
 }
 
 
-def find_images(inputs: Sequence[Path], output: Path | None) -> tuple[list[tuple[Path, Path]], int]:
-    """Each image with the input under which it was found, and how many other files there were."""
+def find_images(
+    inputs: Sequence[Path], output: Path | None
+) -> tuple[list[tuple[Path, Path]], Counter[str]]:
+    """Each image with the input under which it was found, and counts of "raw" and "other" files."""
     found: dict[Path, Path] = {}
-    skipped = 0
+    skipped = Counter[str]()
     for given in inputs:
         if not os.path.exists(given):
             raise InputError(f"{given} does not exist; check its name")
         if not given.is_dir():
             found.setdefault(given, given)
             continue
-        files = _files_under(given, output)
-        visible = [path for path in files if not path.name.startswith(".") and os.path.isfile(path)]
-        doubtful = [path for path in visible if path.suffix.lower() not in IMAGE_SUFFIXES]
-        others = {
-            path
-            for path, is_image in zip(doubtful, recognise(doubtful), strict=True)
-            if not is_image
-        }
-        skipped += len(files) - len(visible) + len(others)
-        for path in visible:
-            if path not in others:
+        for path in _files_under(given, output):
+            if reason := _why_skipped(path):
+                skipped[reason] += 1
+            else:
                 found.setdefault(path, given)
     if not found:
-        raise InputError(f"{inputs[0]} holds no images; name a folder that does")
+        raise InputError(
+            f"{inputs[0]} holds only raw files; develop them, and export TIFFs or JPEGs"
+            if skipped["raw"]
+            else f"{inputs[0]} holds no images; name a folder that does"
+        )
     return list(found.items()), skipped
+
+
+def _why_skipped(path: Path) -> str | None:
+    if path.name.startswith(".") or not os.path.isfile(path):
+        return "other"
+    try:
+        kind = identify(path)
+    except InputError:
+        return None  # working on it will say why it cannot be read
+    if kind is None and path.suffix.lower() not in IMAGE_SUFFIXES:
+        return "other"
+    return "raw" if kind == "raw" else None
 
 
 def _files_under(folder: Path, output: Path | None) -> list[Path]:
@@ -63,5 +76,5 @@ def _files_under(folder: Path, output: Path | None) -> list[Path]:
             n for n in folders if not n.startswith(".") and Path(parent, n).resolve() not in seen
         )
         seen.update(Path(parent, name).resolve() for name in folders)
-        files += [Path(parent, name) for name in sorted(names)]
+        files += [Path(parent, name) for name in sorted(names) if name != JOURNAL]
     return files

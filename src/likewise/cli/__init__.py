@@ -15,6 +15,7 @@ from likewise.cli import console
 from likewise.cli.commands import commands
 
 _FAILED, _BAD_USAGE, _KILLED_BY = 1, 2, 128
+_LEAST_MEMORY = 192 << 20  # with less, BLAS and LLVM end the process as they load
 
 
 def main() -> NoReturn:
@@ -22,6 +23,7 @@ def main() -> NoReturn:
     for library in "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS":
         os.environ.setdefault(library, "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its retries would bury our one line
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     warnings.filterwarnings("ignore", module="PIL")  # of odd EXIF, naming no file
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, _stop)
@@ -47,7 +49,7 @@ def _stop(number: int, _frame: object) -> NoReturn:
 def run(arguments: list[str]) -> int:
     """Run a command line and return its exit status."""
     try:
-        return commands.main(arguments, "likewise", standalone_mode=False) or 0
+        return _run(arguments)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return _BAD_USAGE
@@ -59,11 +61,20 @@ def run(arguments: list[str]) -> int:
         console.complain(str(error))
         return _BAD_USAGE if isinstance(error, likewise.OptionError) else _FAILED
     except MemoryError:
-        console.complain(
-            "there is not enough free memory; close other programs, or use smaller pictures"
-        )
+        console.complain("memory ran out; close other programs, or use smaller pictures")
         return _FAILED
     except SystemExit as exit:  # Click's way out of a closed pipe
         return int(exit.code or 0)
     finally:
         console.close()
+
+
+def _run(arguments: list[str]) -> int:
+    likewise.check_memory(spare=_LEAST_MEMORY)
+    try:
+        return commands.main(arguments, "likewise", standalone_mode=False) or 0
+    except (click.ClickException, likewise.LikewiseError):
+        raise
+    except Exception as error:
+        likewise.check_memory(error)
+        raise

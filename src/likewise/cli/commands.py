@@ -11,7 +11,7 @@ import likewise
 from likewise.cli import console, options
 from likewise.cli.material import run_material
 from likewise.cli.options import FILE, file_option
-from likewise.cli.running import Run, check_is_file, missing_extra
+from likewise.cli.running import Run, check_is_file
 
 
 class _InOrder(click.Group):
@@ -43,7 +43,8 @@ def apply(files: tuple[Path, ...], filter: Path | None, method: Any, **given: An
             "Give BEFORE, AFTER and at least one IMAGE, or --filter and an IMAGE."
         )
     examples, images = ((filter,), files) if filter else (files[:2], files[2:])
-    run = Run("likewise", images, examples, given)
+    run = Run("likewise", images, examples, given | {"method": method})
+    run.take("method")
     if filter:
         learned = likewise.Filter.load(filter)
     else:
@@ -69,11 +70,21 @@ def apply(files: tuple[Path, ...], filter: Path | None, method: Any, **given: An
     help="A .likewise filter or a .cube LUT. [default: beside AFTER]",
 )
 @options.filter_method
+@click.option(
+    "--keep-pictures",
+    is_flag=True,
+    help="Save a look that needs its pair, such as a painting, with the pair inside.",
+)
 @options.workers
 @options.force
 @options.quiet
 def learn(
-    pairs: tuple[Path, ...], output: Path | None, force: bool, quiet: bool, **given: Any
+    pairs: tuple[Path, ...],
+    output: Path | None,
+    force: bool,
+    quiet: bool,
+    keep_pictures: bool,
+    **given: Any,
 ) -> None:
     """Save what pairs show, as a filter or a LUT."""
     if len(pairs) % 2:
@@ -84,7 +95,7 @@ def learn(
     likewise.Filter.check_output(output, inputs=list(pairs), force=force)
     reporter = console.Reporter(quiet)
     learned = likewise.learn(*pairs, **given, progress=reporter)
-    learned.save(output, force=force)
+    learned.save(output, force=force, keep_pictures=keep_pictures)
     reporter.tell(*learned.notices)
     console.answer(output)
 
@@ -173,6 +184,7 @@ def remap(field: Path, images: tuple[Path, ...], normal_map: bool, green: Any, *
 @commands.command()
 @options.images
 @file_option("--mask", "Light where the picture is to be filled. [default: its transparent pixels]")
+@options.mask_is
 @file_option(
     "--example", "A picture to fill from, in place of the surroundings. May repeat.", multiple=True
 )
@@ -305,7 +317,7 @@ def studio(port: int, no_browser: bool) -> None:
     except ModuleNotFoundError as error:
         if error.name not in ("fastapi", "uvicorn"):
             raise
-        raise missing_extra("the studio", "studio") from None
+        raise console.missing_extra("the studio", "studio") from None
 
     def announce(address: str) -> None:
         console.answer(address)

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from unicodedata import category
 
+import likewise
+
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
 
@@ -47,7 +49,7 @@ def close() -> None:
 
 
 class Reporter:
-    """The progress callback, and the voice for notices. With `quiet` it says nothing."""
+    """The progress callback, and the voice for notices. With `quiet` it tells only losses."""
 
     def __init__(self, quiet: bool) -> None:
         self._quiet = quiet
@@ -61,7 +63,7 @@ class Reporter:
 
     def tell(self, *notices: str) -> None:
         for notice in notices:
-            if not self._quiet and notice not in self._said:
+            if notice not in self._said and (not self._quiet or isinstance(notice, likewise.Loss)):
                 self._said.add(notice)
                 complain(notice)
 
@@ -114,3 +116,9 @@ def _draw(label: str, share: float, left: str) -> None:
         bar.add_task(label, total=1, left=left)
         bar.start()
     bar.update(bar.task_ids[0], description=label, completed=share, left=left)
+
+
+def missing_extra(what: str, extra: str) -> likewise.LikewiseError:
+    return likewise.LikewiseError(
+        f'{what} needs more packages; in Likewise\'s folder, run: pip install ".[{extra}]"'
+    )

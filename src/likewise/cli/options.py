@@ -31,7 +31,7 @@ def file_option(name: str, help: str, **more: Any) -> Decorator:
 
 
 force = click.option("--force", is_flag=True, help="Replace files that exist; never an input.")
-quiet = click.option("--quiet", is_flag=True, help="Print only written paths and errors.")
+quiet = click.option("--quiet", is_flag=True, help="Print only written paths, errors and losses.")
 workers = click.option("--workers", type=int, metavar="N", help="Threads. [default: every core]")
 common = together(
     click.option(
@@ -50,6 +50,11 @@ common = together(
     ),
     click.option(
         "--seed", type=int, metavar="N", help="Another seed, another arrangement. [default: 0]"
+    ),
+    click.option(
+        "--metadata",
+        type=choice("safe", "all", "none"),
+        help="safe leaves out location, serial numbers and people's names. [default: safe]",
     ),
     workers,
     file_option("--sheet", "Also write the inputs and the result side by side."),
@@ -97,8 +102,14 @@ green = click.option(
     type=choice("auto", "up", "down"),
     help="A normal map's green: up is OpenGL's, down DirectX's. [default: auto]",
 )
+mask_is = click.option(
+    "--mask-is",
+    type=choice("auto", "light", "dark", "opaque", "clear", "changed"),
+    help="Which part of a mask is marked; changed is for a painted copy. [default: auto]",
+)
 material = together(
     file_option("--avoid", "A mask, light where the example is not to be used.", multiple=True),
+    mask_is,
     click.option("--flip", is_flag=True, help="Use the example's mirror images too."),
     click.option("--rotate", is_flag=True, help="Use its quarter turns too."),
     click.option(

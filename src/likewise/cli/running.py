@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +12,7 @@ import click
 
 import likewise
 from likewise.cli import console
+from likewise.cli.cluster import SchedulerLostError, on_cluster
 
 
 class Run:
@@ -43,9 +42,12 @@ class Run:
             format=self.options.pop("format", None),
             force=self.force,
             resume=self.options.pop("resume", False),
+            metadata=self.options.pop("metadata", "safe"),
             protect=others,
+            recipe=_recipe(self.options),
             size=size,
         )
+        self.reporter.tell(*self.batch.notices)
         self.inputs = [*others, *images]
         self._outputs = {output.resolve() for _, output in self.batch.items}
         if self._sheet:
@@ -83,8 +85,12 @@ class Run:
             return result
 
         reporter.start(len(batch.items))
-        with _placed(self._scheduler, partial(verb, **self.options), locally) as (task, executor):
-            for outcome in batch.run(task, executor=executor):
+        if self._scheduler:
+            outcomes = on_cluster(self._scheduler, batch, partial(verb, **self.options))
+        else:
+            outcomes = batch.run(locally)
+        try:
+            for outcome in outcomes:
                 reporter.tell(*outcome.notices)
                 if outcome.error:
                     failures += 1
@@ -93,25 +99,38 @@ class Run:
                     console.answer(outcome.output)
                 reporter.done += 1
                 reporter.show("working", 0)
+        except SchedulerLostError as error:
+            console.complain(str(error))
         if then and results and not failures:
             then(results[0])
         if self._sheet and results and not failures:
             console.answer(results[0].sheet().save(self._sheet, force=self.force))
-        if len(batch.items) > 1 or batch.kept or batch.skipped:
+        undone = len(batch.items) - reporter.done
+        if len(batch.items) > 1 or batch.kept or batch.skipped or batch.raw or undone:
             counts = {
                 "failed": failures,
+                "not done": undone,
                 "kept": batch.kept,
+                "skipped as raw files": batch.raw,
                 "skipped as not images": batch.skipped,
             }
             rest = "".join(f", {count} {what}" for what, count in counts.items() if count)
-            reporter.tell(f"{len(batch.items) - failures} written{rest}")
-        return int(failures > 0)
+            summary = f"{reporter.done - failures} written{rest}"
+            reporter.tell(
+                likewise.Loss(summary) if undone or batch.raw or batch.skipped else summary
+            )
+        return int(failures + undone > 0)
 
 
-def missing_extra(what: str, extra: str) -> likewise.LikewiseError:
-    return likewise.LikewiseError(
-        f'{what} needs more packages; in Likewise\'s folder, run: pip install ".[{extra}]"'
-    )
+def _recipe(options: dict[str, Any]) -> dict[str, object]:
+    """The options that decide the look. One that is given its default is as one left out."""
+    verb = getattr(likewise, click.get_current_context().command.name or "")
+    defaults = {name: parameter.default for name, parameter in signature(verb).parameters.items()}
+    return {
+        "--" + name.replace("_", "-"): value
+        for name, value in options.items()
+        if name not in ("workers", "model", "format", "output") and value != defaults.get(name)
+    }
 
 
 def check_is_file(path: Path) -> None:
@@ -119,31 +138,3 @@ def check_is_file(path: Path) -> None:
         raise likewise.InputError(f"{path} is a folder; name a file")
     if not path.exists():
         raise likewise.InputError(f"{path} does not exist; check its name")
-
-
-@contextmanager
-def _placed(
-    scheduler: str | None, remote: Any, local: Any
-) -> Iterator[tuple[Any, Executor | None]]:
-    """The task to run, and where."""
-    if scheduler is None:
-        yield local, None
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise missing_extra("--scheduler", "cluster") from None
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise likewise.LikewiseError(
-            f"no Dask scheduler answers at {scheduler}; check the address"
-        ) from error
-    with client, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        # Sent once, as a task and not as scattered data, so that it outlives any worker.
-        yield client.submit(_unchanged, remote, pure=False), client.get_executor(pure=False)
-
-
-def _unchanged(task: Any) -> Any:
-    return task

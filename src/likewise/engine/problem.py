@@ -72,7 +72,7 @@ def _check(
 class Settings:
     patch_size: int = 5
     uniformity: float = 500
-    """The cost of a source patch used once more than its share, in ebsynth's units."""
+    """The cost of a source patch used once more than its share: ebsynth's, at patch size 5."""
     coherence: float = 1.0
     """Scales how much better a patch must be to break with its neighbours."""
     levels: int | None = None

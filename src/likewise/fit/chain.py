@@ -57,10 +57,19 @@ class Chain:
             parts.insert(len(parts) if self.last else 0, "a colour change")
         return parts + ([self.shading.describe()] if self.shading else [])
 
-    def apply(self, color: Pixels, job: Job, dtype: np.dtype[np.generic] | None = None) -> Pixels:
-        """Filter a picture band by band. Grey stays one channel unless the filter tints it."""
+    def apply(
+        self,
+        color: Pixels,
+        job: Job,
+        dtype: np.dtype[np.generic] | None = None,
+        then: Callable[[Floats, slice], Floats] | None = None,
+    ) -> Pixels:
+        """Filter a picture band by band. Grey stays one channel unless the filter tints it.
+
+        `then` may change each band further, before it is rounded.
+        """
         dtype = color.dtype if dtype is None else dtype
-        if self.is_identity:
+        if self.is_identity and not then:
             return to_depth(color, dtype)
         height, width = shape_of(color)
         channels = 1 if color.shape[2] == 1 and self.keeps_grey() else 3
@@ -69,9 +78,8 @@ class Chain:
 
         def band(rows: slice) -> None:
             filtered = rows_of(rows)
-            made[rows] = to_depth(
-                luminance(filtered) if self.grey or channels == 1 else filtered, dtype
-            )
+            filtered = luminance(filtered) if self.grey or channels == 1 else filtered
+            made[rows] = to_depth(then(filtered, rows) if then else filtered, dtype)
 
         cuts = even_cuts(height, width, max(_BAND_PIXELS, _LEAST_ROWS * width))
         job.map(band, map(slice, cuts, cuts[1:]), stage="filtering")

@@ -37,6 +37,13 @@ def visible_color(picture: Picture) -> Pixels:
     return np.where(mask[..., None], picture.color, filled)
 
 
+def with_hidden_color(result: Picture, original: Picture) -> Picture:
+    """The result with the original's colour under clear pixels, where it may be data."""
+    if (mask := shown(original)) is None:
+        return result
+    return replace(result, color=np.where(mask[..., None], result.color, original.color))
+
+
 def premultiplied(picture: Picture, with_alpha: bool) -> Pixels:
     """Channels that can be averaged: colour times alpha, then alpha. Without it, just colour."""
     if not with_alpha:

@@ -38,6 +38,12 @@ def is_beyond_white(color: Pixels) -> bool:
     return color.dtype.kind == "f" and bool((thinned(color) > 1.02).mean() > 0.01)
 
 
+def is_out_of_scale(color: Pixels) -> bool:
+    """Whether most of a float picture that is not black is above 1, as when white is 255."""
+    sample = thinned(color)
+    return color.dtype.kind == "f" and bool(2 * (sample > 1.02).sum() > (sample > 0).sum())
+
+
 def with_channels(color: Pixels, channels: int) -> Pixels:
     """Grey as colour or colour as grey, where the count differs."""
     if color.shape[2] == channels:

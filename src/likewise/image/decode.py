@@ -1,31 +1,41 @@
-"""From a file, or a Pillow image, to upright samples and the blocks that came with them."""
+"""From a file, or a Pillow image, to upright samples and what came with them."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyvips
 
-from likewise.arrays import Array, to_depth
+from likewise.arrays import Array, to_depth, to_float
 from likewise.errors import InputError
-from likewise.image import exif, png
+from likewise.image import color_tags
+from likewise.image.formats import jpeg, png, tiff
+from likewise.image.formats.heif import open_heif
+from likewise.image.identify import Kind, identify
+from likewise.image.metadata import exif, iptc
+from likewise.image.metadata.description import ATTACHED, TEXT
+from likewise.image.metadata.ifd import Reader
+from likewise.image.picture import Compressed, upright
 from likewise.image.vips import VipsImage, from_vips, reason, uses_vips
+from likewise.runtime.memory import check_memory
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 FORMATS = "JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF or BMP"
-_VIPS_LOADERS = ("jpeg", "png", "tiff", "webp", "gif", "heif")
-_SIGNATURES = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"\xff\xd8\xff", b"\x89PNG", b"GIF8"
-_BLOCKS = ("exif-data", "xmp-data", "iptc-data")
 _MM_PER_INCH = 25.4
-# libjpeg only warns of damage, and fills in grey. These warnings are of habits of some cameras.
-_HARMLESS = ("extraneous bytes", "Invalid SOS", "unknown JFIF", "Unknown Adobe")
+_ATTACHMENTS = {
+    "HDR gain map": b"hdr-gain-map|HDRGainMap|hdrgainmap",
+    "depth map": b"photos/1.0/depthmap|photos/dd/1.0/depthmap",
+    "motion clip": b"""(MotionPhoto|MicroVideo)(=["']|>)1""",
+}
 
 
 @dataclass
@@ -35,10 +45,12 @@ class Decoded:
     profile: bytes | None = None
     dpi: tuple[float, float] | None = None
     metadata: dict[str, bytes] = field(default_factory=dict)
-    frames: int = 1
     lossy: bool = False
     spare_channels: int = 0
     """At the end, and not alpha: a scanner's infrared, or a saved selection."""
+    cicp: tuple[int, int] | None = None
+    """The code points of its primaries and its curve, where those and no profile decide."""
+    compressed: Compressed | None = None
 
 
 def check_size(name: object, width: int, height: int, limit: int) -> None:
@@ -52,182 +64,231 @@ def check_size(name: object, width: int, height: int, limit: int) -> None:
 @uses_vips
 def decode_file(path: Path, limit: int) -> Decoded:
     """Decode by content, refusing from the header a picture of more than `limit` pixels."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(12)
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist; check its name") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}); name an image file") from error
-    if (start[:2] == b"BM" and start[6:10] == bytes(4)) or start[4:] == b"ftypavis":
-        return _decode_with_pillow(path, limit)  # libvips reads neither BMP nor animated AVIF
-    try:
-        return _decode_with_vips(path, limit)
-    except pyvips.Error as error:
-        if "not in a known format" not in str(error):
-            raise _damaged(path, reason(error)) from error
-        raise (
-            _damaged(path, "") if start.startswith(_SIGNATURES) else _not_an_image(path)
-        ) from error
-
-
-@uses_vips
-def recognise(paths: Sequence[Path]) -> list[bool]:
-    """Whether each file begins like an image, whatever it is called."""
-
-    def is_image(path: Path) -> bool:
-        try:
-            decode_file(path, 0)  # no picture is within this limit, so only the header is read
-        except InputError as error:
-            return not isinstance(error, _NotAnImageError)
-        return True
-
-    return [is_image(path) for path in paths]
+    kind = _readable_kind(path)
+    with _complaints(path):
+        decoded = _DECODERS.get(kind, _decode_plain)(path, kind, limit)
+    described = decoded.metadata.get("xmp", b"") + decoded.metadata.pop("auxiliary", b"")
+    for name, mark in _ATTACHMENTS.items():
+        if re.search(mark, described):
+            decoded.metadata[ATTACHED + name] = b"\1"
+    return _completed(decoded)
 
 
 @uses_vips
 def sizes(paths: Sequence[Path]) -> list[tuple[int, int]]:
-    """Widths and heights by the headers, or zeros where libvips cannot tell."""
+    """Widths and heights by the headers, or zeros for a file that cannot be used."""
 
     def size(path: Path) -> tuple[int, int]:
         try:
-            image = _open(path, "none")
-        except pyvips.Error:
+            kind = _readable_kind(path)
+            with _complaints(path):
+                image = _open_bmp(path) if kind == "bmp" else _open(path, kind)
+        except InputError:
             return 0, 0
         return image.width, image.height
 
     return [size(path) for path in paths]
 
 
-class _NotAnImageError(InputError):
-    pass
+def _readable_kind(path: Path) -> Kind:
+    kind = identify(path)
+    if kind is None:
+        raise InputError(f"{path} is not an image that Likewise reads; use {FORMATS}")
+    if kind == "raw":
+        raise InputError(f"{path} is a camera's raw file; develop it, and export a TIFF or a JPEG")
+    if kind == "heif sequence":
+        raise InputError(f"{path} is an animation; save each frame as a file of its own")
+    return kind
 
 
-def _not_an_image(path: Path) -> InputError:
-    return _NotAnImageError(f"{path} is not an image that Likewise reads; use {FORMATS}")
+def _check_single(path: Path, count: int, parts: str) -> None:
+    if count > 1:
+        raise InputError(f"{path} has {count} {parts}; save each as a file of its own")
 
 
-def _damaged(path: Path, why: str) -> InputError:
-    detail = f" ({why})" if why else ""
-    return InputError(f"{path} is damaged or cut short{detail}; copy or export it again")
+@contextmanager
+def _complaints(path: Path) -> Iterator[None]:
+    """What a decoder raises means damage, unless memory ran out."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (pyvips.Error, OSError, ValueError, EOFError, RuntimeError, SyntaxError) as error:
+        check_memory(error)
+        raise InputError(
+            f"{path} is damaged or cut short ({reason(error)}); copy or export it again"
+        ) from error
 
 
-def _open(path: Path, fail_on: str) -> VipsImage:
+def _open(path: Path, kind: Kind, **options: object) -> VipsImage:
+    if kind in ("jpeg", "png", "tiff", "heif"):  # our own limits are the ones that apply
+        options["unlimited"] = True
     # Through a source, since libvips would read brackets in a file name as options.
     source = pyvips.Source.new_from_file(os.fsencode(path))
-    return pyvips.Image.new_from_source(source, "", access="sequential", fail_on=fail_on)
+    load = getattr(pyvips.Image, f"{kind}load_source")
+    return load(source, access="sequential", fail_on="error", **options)
 
 
-def _decode_with_vips(path: Path, limit: int) -> Decoded:
-    image = _open(path, "error")
-    loader, fields = image.get("vips-loader"), image.get_fields()
-    if not loader.startswith(_VIPS_LOADERS):
-        raise _not_an_image(path)
+def _orientation(image: VipsImage) -> int:
+    return int(image.get("orientation")) if image.get_typeof("orientation") else 1
+
+
+def _from_vips(image: VipsImage, path: Path, limit: int) -> Decoded:
     check_size(path, image.width, image.height, limit)
-    if "heif-compression" in fields and image.get("heif-compression") == "hevc":
-        return _decode_heic(path)
-    try:
-        samples = _samples(_open(path, "warning") if loader.startswith("jpeg") else image)
-    except pyvips.Error as error:
-        if not any(habit in str(error) for habit in _HARMLESS):
-            raise
-        samples = _samples(image)
-        pyvips.vips_lib.vips_error_clear()  # or this warning would excuse the next file
-        if (samples[-4:, -4:] == 128).all():  # only the first warning is told, and this is filling
-            raise _damaged(path, "") from error
-    orientation = image.get("orientation") if "orientation" in fields else 1
-    metadata = {name: image.get(name) for name in _BLOCKS if name in fields}
-    frames, spare_channels = image.get("n-pages") if "n-pages" in fields else 1, 0
-    if loader.startswith("tiff"):
-        metadata["exif-data"], spare_channels = exif.read_from_tiff(path)
-    elif loader.startswith("png"):
-        metadata["png-chunks"], frames = png.read_chunks(path)
-    metadata = {name: block for name, block in metadata.items() if block}
+    names = "icc-profile-data", "exif-data", "xmp-data"
+    blocks = {name.split("-")[0]: image.get(name) for name in names if image.get_typeof(name)}
     dpi: tuple[float, float] | None = None
-    if image.xres not in (0, 1):  # libvips' words for none
+    if image.xres != 1 and image.xres * _MM_PER_INCH > 1.01:  # one dot a unit stands for none
         dpi = round(image.xres * _MM_PER_INCH, 4), round(image.yres * _MM_PER_INCH, 4)
-    elif "exif-data" in metadata:
-        dpi = exif.resolution(metadata["exif-data"])
-    if dpi and 5 <= orientation <= 8:
-        dpi = dpi[::-1]
+    dpi = dpi or exif.resolution(exif.reader(blocks.get("exif", b"")))
+    if image.interpretation in ("lab", "labs", "labq"):
+        image = image.colourspace("srgb" if image.interpretation == "labq" else "rgb16")
     return Decoded(
-        _upright(samples, orientation),
+        upright(from_vips(image), _orientation(image)),
         cmyk=image.interpretation == "cmyk",
-        profile=image.get("icc-profile-data") if "icc-profile-data" in fields else None,
-        dpi=dpi,
-        metadata=metadata,
-        frames=frames,
-        spare_channels=min(spare_channels, samples.shape[2] - 1),
-        lossy=loader.startswith(("jpeg", "webp", "heif", "gif")),
+        profile=blocks.pop("icc", None),
+        dpi=dpi[::-1] if dpi and 5 <= _orientation(image) <= 8 else dpi,
+        metadata=blocks,
     )
 
 
-def _samples(image: VipsImage) -> Array:
-    if image.interpretation in ("lab", "labs", "labq"):
-        image = image.colourspace("srgb" if image.interpretation == "labq" else "rgb16")
-    return from_vips(image)
+def _decode_plain(path: Path, kind: Kind, limit: int) -> Decoded:
+    image = _open(path, kind)
+    _check_single(path, image.get_n_pages(), "frames")
+    return replace(_from_vips(image, path, limit), lossy=True)
 
 
-def _upright(samples: Array, orientation: int) -> Array:
-    if 5 <= orientation <= 8:
-        samples = samples.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        samples = samples[:, ::-1]
-    return samples[::-1] if orientation in (3, 4, 7, 8) else samples
+def _decode_jpeg(path: Path, kind: Kind, limit: int) -> Decoded:
+    header = _open(path, kind)
+    check_size(path, header.width, header.height, limit)
+    stream, blocks = jpeg.take_apart(path.read_bytes())
+    image = pyvips.Image.jpegload_buffer(stream, access="sequential", fail_on="warning")
+    compressed = Compressed(stream, _orientation(image))
+    return replace(
+        _from_vips(image, path, limit), metadata=blocks, lossy=True, compressed=compressed
+    )
 
 
-def _decode_heic(path: Path) -> Decoded:
-    import pi_heif
+def _decode_png(path: Path, kind: Kind, limit: int) -> Decoded:
+    blocks, chunks = png.read_chunks(path)
+    _check_single(path, int.from_bytes(chunks.get(b"acTL", b"")[:4]), "frames")
+    decoded = replace(_from_vips(_open(path, kind), path, limit), metadata=blocks)
+    if len(cicp := chunks.get(b"cICP", b"")) == 4:  # it outranks a profile
+        decoded.cicp, decoded.profile = (cicp[0], cicp[1]), None
+        if not cicp[3]:  # video's narrow range
+            color = decoded.samples[..., : 1 if decoded.samples.shape[2] < 3 else 3]
+            scale = 65535 / 256 if color.itemsize == 2 else 255
+            color[...] = to_depth((to_float(color) * scale - 16) / 219, color.dtype)
+    return decoded
 
+
+def _decode_tiff(path: Path, kind: Kind, limit: int) -> Decoded:
+    contents = tiff.inspect(path)
+    _check_single(path, len(contents.pages), "pages")
+    check_size(f"a tile of {path}", contents.tile_pixels, 1, max(limit, 1 << 24))
     try:
-        heif = pi_heif.open_heif(path, convert_hdr_to_8bit=False)  # libheif turns it upright
-        samples = np.array(heif)
-    except (ValueError, EOFError, RuntimeError, SyntaxError, OSError) as error:
-        raise _damaged(path, reason(error)) from error
-    if samples.dtype == np.uint16:  # the bits were only shifted up, so white is not yet white
-        unused = 16 - heif.info["bit_depth"]
-        samples = to_depth(samples / np.float32(0xFFFF >> unused << unused), samples.dtype)
-    return Decoded(samples, **_described(heif.info), frames=len(heif), lossy=True)
-
-
-def _decode_with_pillow(path: Path, limit: int) -> Decoded:
-    from PIL import AvifImagePlugin, BmpImagePlugin
-
-    # By class, since Image.open has a lower limit of its own on pixels.
-    try:
-        with path.open("rb") as file:
-            is_bmp = file.read(2) == b"BM"
-        with (BmpImagePlugin.BmpImageFile if is_bmp else AvifImagePlugin.AvifImageFile)(
-            path
-        ) as image:
-            check_size(path, image.width, image.height, limit)
-            return decode_pillow(image)
-    except InputError:
+        decoded = _from_vips(_open(path, kind, page=contents.pages[0]), path, limit)
+    except pyvips.Error:
+        if contents.unusual_compression:
+            raise InputError(
+                f"{path} is compressed with {contents.unusual_compression}, which Likewise does"
+                " not read; save it with ZIP (Deflate) or LZW"
+            ) from None
         raise
-    except (OSError, SyntaxError, ValueError, RuntimeError) as error:
-        raise _damaged(path, reason(error)) from error
+    return replace(
+        decoded,
+        profile=decoded.profile or (color_tags.adobe_rgb() if contents.is_adobe_rgb else None),
+        metadata=contents.blocks,
+        spare_channels=min(contents.spare_channels, decoded.samples.shape[2] - 1),
+    )
+
+
+def _decode_heif(path: Path, kind: Kind, limit: int) -> Decoded:
+    heif = open_heif(path)
+    _check_single(path, len(heif), "pictures")
+    check_size(path, heif.size[0], heif.size[1], limit)
+    image, info = _open(path, kind), heif.info
+    # libheif turns the picture upright. libvips' wheels have AVIF's decoder but not HEIC's.
+    samples = np.array(heif) if image.get("heif-compression") == "hevc" else from_vips(image)
+    if samples.dtype == np.uint16:  # the bits were only shifted up, so white is not yet white
+        unused = 16 - info["bit_depth"]
+        for rows in np.array_split(samples, -(-len(samples) // 256)):
+            rows[...] = to_depth(rows / np.float32(0xFFFF >> unused << unused), samples.dtype)
+    decoded = Decoded(samples, **_described(info), lossy=True)
+    decoded.dpi = exif.resolution(exif.reader(decoded.metadata.get("exif", b"")))
+    decoded.metadata["auxiliary"] = " ".join(info.get("aux", ())).encode()
+    if info.get("depth_images"):
+        decoded.metadata[ATTACHED + "depth map"] = b"\1"
+    if (nclx := info.get("nclx_profile")) and not decoded.profile:
+        decoded.cicp = nclx["color_primaries"], nclx["transfer_characteristics"]
+    return decoded
+
+
+def _open_bmp(path: Path) -> Image:
+    from PIL.BmpImagePlugin import BmpImageFile
+
+    with path.open("rb") as file:  # by class, since Image.open has a lower limit of its own
+        return BmpImageFile(file)
+
+
+def _decode_bmp(path: Path, _kind: Kind, limit: int) -> Decoded:
+    header = _open_bmp(path)
+    check_size(path, header.width, header.height, limit)
+    with path.open("rb") as file:
+        return decode_pillow(type(header)(file))  # type: ignore[call-arg]
+
+
+_DECODERS = {
+    "jpeg": _decode_jpeg,
+    "png": _decode_png,
+    "tiff": _decode_tiff,
+    "heif": _decode_heif,
+    "bmp": _decode_bmp,
+}
 
 
 def decode_pillow(image: Image) -> Decoded:
+    """Its current frame."""
     from PIL import ImageOps
 
-    frames, lossy = getattr(image, "n_frames", 1), image.format in ("JPEG", "MPO", "WEBP")
+    lossy, texts = image.format in ("JPEG", "MPO", "WEBP"), getattr(image, "text", {})
+    blocks = {TEXT + key: text.encode() for key, text in texts.items() if key != png.XMP_KEYWORD}
+    if image.format == "TIFF" and (file := getattr(image, "fp", None)):
+        blocks["exif"] = exif.to_block(exif.descriptions(Reader(file)))
     image = ImageOps.exif_transpose(image)
     if image.mode == "I":  # how Pillow holds some 16-bit grey files
         image = image.convert("I;16")
     elif not image.mode.startswith(("I;16", "F", "CMYK")):
         base = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
         image = image.convert(base + "A" * image.has_transparency_data)
-    return Decoded(
-        np.array(image), image.mode == "CMYK", **_described(image.info), frames=frames, lossy=lossy
-    )
+    info = image.info
+    decoded = Decoded(np.array(image), image.mode == "CMYK", **_described(info), lossy=lossy)
+    decoded.metadata |= blocks | {"iptc": info.get("photoshop", {}).get(iptc.IPTC_RESOURCE, b"")}
+    if not decoded.profile and "srgb" not in info:
+        channels = 3 if image.mode.startswith("RGB") else 1
+        decoded.profile = color_tags.png_profile(
+            info.get("gamma"), info.get("chromaticity"), channels
+        )
+    return _completed(decoded)
 
 
 def _described(info: dict[Any, Any]) -> dict[str, Any]:
-    blocks = {"exif-data": info.get("exif"), "xmp-data": info.get("xmp")}
     dpi = tuple(map(float, info.get("dpi", ())))
     return {
         "profile": info.get("icc_profile"),
         "dpi": dpi if dpi and min(dpi) > 0 else None,
-        "metadata": {name: block for name, block in blocks.items() if isinstance(block, bytes)},
+        "metadata": {
+            name: info[name] for name in ("exif", "xmp") if isinstance(info.get(name), bytes)
+        },
     }
+
+
+def _completed(decoded: Decoded) -> Decoded:
+    """With a profile for the colour tags that any format may hold, and no empty block."""
+    blocks = decoded.metadata = {name: block for name, block in decoded.metadata.items() if block}
+    if not decoded.profile and not decoded.cicp:
+        channels = 3 if np.atleast_3d(decoded.samples).shape[2] >= 3 else 1
+        decoded.profile = png.profile_of(blocks.get("png color", b""), channels)
+        if not decoded.profile and exif.marks_adobe_rgb(exif.reader(blocks.get("exif", b""))):
+            decoded.profile = color_tags.adobe_rgb()
+    return decoded

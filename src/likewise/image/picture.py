@@ -1,13 +1,28 @@
 """An image and what its file said about it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from likewise.arrays import Pixels, Shape, shape_of, to_depth
+from likewise.arrays import Array, Pixels, Shape, shape_of, to_depth
+
+
+class Compressed(NamedTuple):
+    """A JPEG's stream, and the EXIF orientation that makes it upright."""
+
+    stream: bytes
+    orientation: int
+
+
+def upright(samples: Array, orientation: int) -> Array:
+    if 5 <= orientation <= 8:
+        samples = samples.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        samples = samples[:, ::-1]
+    return samples[::-1] if orientation in (3, 4, 7, 8) else samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +37,7 @@ class Picture:
     """An ICC profile. None means sRGB."""
     dpi: tuple[float, float] | None = None
     metadata: Mapping[str, bytes] = field(default_factory=dict, repr=False)
-    """EXIF, XMP and IPTC blocks."""
+    """EXIF, XMP, IPTC and texts, as they were read."""
     lossy: bool = False
     """Whether it came from a format that adds noise, such as JPEG."""
     name: str = "the image"
@@ -30,6 +45,10 @@ class Picture:
     path: Path | None = None
     notices: tuple[str, ...] = ()
     """What the user should know about how it was read."""
+    sources: tuple[Path, ...] = field(default=(), repr=False)
+    """The files that it was made from. A file saved from it is no more readable than those."""
+    compressed: Compressed | None = field(default=None, repr=False)
+    """The JPEG that it was read from, so that a retouch need not compress all of it again."""
 
     @property
     def shape(self) -> Shape:
@@ -55,3 +74,7 @@ class Picture:
         """
         profile = self.profile if color.shape[2] == self.channels else None
         return replace(self, color=to_depth(color, self.color.dtype), profile=profile)
+
+
+def sources_of(pictures: Iterable[Picture]) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(path for picture in pictures for path in picture.sources))

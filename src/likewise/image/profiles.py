@@ -12,6 +12,7 @@ from likewise.arrays import Pixels, to_depth
 from likewise.errors import InputError
 from likewise.image.picture import Picture
 from likewise.image.vips import from_vips, reason, to_vips, uses_vips
+from likewise.runtime.memory import check_memory
 
 _SPACE_CODES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 _SAME = 1.5 / 255  # profiles that move no colour further than this are one space
@@ -79,6 +80,7 @@ def _transform(color: Pixels, source: bytes | None, destination: bytes | None) -
             )
             return from_vips(image)
         except pyvips.Error as error:
+            check_memory(error)
             raise InputError(
                 f"a colour profile cannot be used ({reason(error)}); convert the pictures to sRGB"
             ) from error

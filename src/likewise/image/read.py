@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeAlias, Union, runtime_checkable
 
 import numpy as np
 
-from likewise.arrays import Array, Pixels, plain
-from likewise.errors import InputError
+from likewise.arrays import Array, Pixels, plain, to_depth
+from likewise.errors import InputError, Loss
+from likewise.image import color_tags
 from likewise.image.decode import Decoded, check_size, decode_file, decode_pillow
 from likewise.image.picture import Picture
 from likewise.image.profiles import cmyk_to_srgb, fitting_profile
@@ -86,7 +88,11 @@ def _from_pillow(image: object, name: str, limit: int) -> Picture:
         decoded = decode_pillow(image)
     except (OSError, ValueError) as error:
         raise InputError(f"{name} cannot be decoded ({error}); open it again") from error
-    return _picture(decoded, name, Path(filename).absolute() if filename else None)
+    picture = _picture(decoded, name, Path(filename).absolute() if filename else None)
+    if image.format != "MPO" and (frames := getattr(image, "n_frames", 1)) > 1:
+        notice = Loss(f"{name} has {frames} frames; only number {image.tell()} is used")
+        return replace(picture, notices=(*picture.notices, notice))
+    return picture
 
 
 def _pixels(samples: Array, name: str) -> Pixels:
@@ -113,27 +119,40 @@ def _pixels(samples: Array, name: str) -> Pixels:
 
 def _picture(decoded: Decoded, name: str, path: Path | None, data: bool = False) -> Picture:
     samples, profile = _pixels(decoded.samples, name), decoded.profile
-    notices = []
+    notices: list[str] = []
     if decoded.spare_channels and not data:
         samples = samples[..., : -decoded.spare_channels]
-        notices.append(f"{name} has channels that are neither colour nor alpha; they are left out")
+        notices.append(
+            Loss(f"{name} has channels that are neither colour nor alpha; they are left out")
+        )
     channels = 4 if decoded.cmyk else int(samples.shape[2]) - (samples.shape[2] in (2, 4))
     color = np.ascontiguousarray(samples[..., :channels])
     alpha = samples[..., channels : channels + 1].copy() if samples.shape[2] > channels else None
     if decoded.cmyk:
         color, profile = cmyk_to_srgb(color, fitting_profile(profile, 4)), None
-        notices.append(f"{name} is CMYK, and was converted to sRGB")
-    if decoded.frames > 1:
-        notices.append(f"{name} has {decoded.frames} frames or pages; the first is used")
-    profile = fitting_profile(profile, color.shape[2])
+        notices.append(Loss(f"{name} is CMYK, and was converted to sRGB"))
+    if decoded.cicp:
+        primaries, transfer = decoded.cicp
+        if not color_tags.is_known(primaries, transfer):
+            raise InputError(
+                f"{name} has colour tags that Likewise does not know (primaries {primaries},"
+                f" transfer {transfer}); export it with an ICC profile"
+            )
+        profile = color_tags.cicp_profile(primaries, transfer, channels)
+        if color_tags.is_hdr(transfer):
+            color = color_tags.tone_mapped(color, transfer)
+            alpha = None if alpha is None else to_depth(alpha, color.dtype)
+            notices.append(Loss(f"{name} is HDR, and was tone-mapped to standard range"))
     return Picture(
         color,
         alpha,
-        profile,
+        fitting_profile(profile, color.shape[2]),
         decoded.dpi,
         decoded.metadata,
         decoded.lossy,
         name,
         path,
         tuple(notices),
+        (path,) if path else (),
+        decoded.compressed,
     )

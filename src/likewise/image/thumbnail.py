@@ -18,4 +18,4 @@ def thumbnail(picture: Picture, shape: Shape) -> Picture:
     small = in_space(replace(picture, color=resize(color, shape, cv2.INTER_CUBIC)), None)
     byte = np.dtype(np.uint8)
     alpha = None if picture.alpha is None else to_depth(resize(picture.alpha, shape), byte)
-    return Picture(to_depth(small.color, byte), alpha, name=picture.name)
+    return Picture(to_depth(small.color, byte), alpha, name=picture.name, sources=picture.sources)

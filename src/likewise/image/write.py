@@ -4,10 +4,13 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from likewise.errors import OutputError
+from likewise.errors import Loss, OutputError
+from likewise.image.color import is_out_of_scale
 from likewise.image.encode import FORMATS, Format, encode, fit_to
+from likewise.image.metadata.description import ATTACHED, Description
+from likewise.image.metadata.privacy import Keep, select
 from likewise.image.picture import Picture
-from likewise.output import check_destination, writing
+from likewise.runtime.output import check_destination, writing
 
 
 def format_for(path: Path) -> Format:
@@ -37,19 +40,32 @@ def check_output(
     check_destination(Path(path), inputs, force)
 
 
-def write(picture: Picture, path: Path, inputs: Iterable[Path], force: bool) -> list[str]:
-    """Save in the format that the name asks for. Returns a notice of each thing it cannot hold."""
+def write(
+    picture: Picture, path: Path, force: bool, keep: Keep = "safe", exact: bool = False
+) -> list[Loss]:
+    """Save in the format that the name asks for. Returns a notice of each thing left out."""
     format = format_for(path)
     _check_fits(path, picture.shape[::-1])
-    if picture.channels not in (1, 3) and format.name != "TIFF":
-        raise OutputError(
-            f"{path}: {format.name} cannot hold {picture.channels} channels; use TIFF"
-        )
+    if format.name != "TIFF":
+        if picture.channels not in (1, 3):
+            raise OutputError(
+                f"{path}: {format.name} cannot hold {picture.channels} channels; use TIFF"
+            )
+        if is_out_of_scale(picture.color):
+            raise OutputError(
+                f"{path}: {format.name} would clip values up to {picture.color.max():.4g} to white;"
+                " use TIFF, or scale the input so that 1 is white"
+            )
     picture, losses = fit_to(format, picture)
-    with writing(path, inputs, force) as partial:
-        encode(picture, format, partial)
-    return [f"{path}: {loss}" for loss in losses]
-
-
-def png_bytes(picture: Picture) -> bytes:
-    return encode(fit_to(FORMATS[".png"], picture)[0], FORMATS[".png"], None)
+    losses += [
+        f"its input's {name.removeprefix(ATTACHED)} is left out, since it shows the original"
+        + "; the result has standard range" * ("gain map" in name)
+        for name in picture.metadata
+        if name.startswith(ATTACHED)
+    ]
+    damage, withheld = list[Loss](), list[Loss]()
+    description = select(Description.parse(picture.metadata, damage), keep, withheld)
+    with writing(path, picture.sources, force) as partial:
+        losses += damage + encode(picture, description, format, partial, exact)
+    # What is withheld names no file, so that a batch says it once.
+    return [Loss(f"{path}: {loss}") for loss in losses] + withheld

@@ -137,18 +137,23 @@ class Desk:
             example,
             size=size if inputs.full else scaled(size, factor),
             avoid=avoid or (),
+            mask_is="light",
             **options,
         )
         words: list[str | likewise.Picture] = ["texture", example, "--size", f"{size[0]}x{size[1]}"]
-        return Made(result, words + (["--avoid", avoid] if avoid else []), source="image")
+        return Made(
+            result,
+            words + (["--avoid", avoid, "--mask-is", "light"] if avoid else []),
+            source="image",
+        )
 
     def _fill(self, inputs: Inputs, options: dict[str, Any]) -> Made:
         image = inputs.picture("image")
         mask, examples = inputs.mask(image), _examples(inputs)
         if not mask and image.alpha is None:
             raise SlotError("image", "Paint over what should go.")
-        result = likewise.fill(image, mask=mask, example=examples[1::2], **options)
-        words: list[str | likewise.Picture] = ["--mask", mask] if mask else []
+        result = likewise.fill(image, mask=mask, mask_is="light", example=examples[1::2], **options)
+        words: list[str | likewise.Picture] = ["--mask", mask, "--mask-is", "light"] if mask else []
         return Made(result, ["fill", image, *words, *examples])
 
     def _upscale(self, inputs: Inputs, options: dict[str, Any]) -> Made:

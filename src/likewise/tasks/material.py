@@ -22,7 +22,7 @@ from likewise.options import LARGEST_SYNTHESIS, check_choice, new_job, numbered,
 from likewise.replay import Green, check_maps, gather_picture
 from likewise.result import Result, finish, replayed
 from likewise.runtime.job import Job, ProgressCallback
-from likewise.tasks.masks import marked
+from likewise.tasks.masks import MaskIs, marked, stated
 
 Method = Literal["patches", "classic"]
 Images = ImageLike | Sequence[ImageLike]
@@ -42,6 +42,7 @@ class Material:
         cls,
         examples: Sequence[Picture],
         avoid: Images,
+        mask_is: MaskIs,
         maps: Images,
         normal_maps: Images,
         green: Green,
@@ -50,6 +51,7 @@ class Material:
         job: Job,
     ) -> Self:
         check_choice("green", green, Green)
+        mask_is = stated(mask_is, *numbered("mask", avoid).values())
         count, arrangements = len(examples), poses(len(examples), bool(flip), bool(rotate))
         area = sum(examples[pose.example].color[..., 0].size for pose in arrangements)
         if area > 2 * LARGEST_SYNTHESIS:
@@ -64,7 +66,7 @@ class Material:
             )
         allowed: list[Mask | None] = [None] * count
         for number, mask in enumerate(masks.values()):
-            allowed[number] = ~marked(mask, examples[number])
+            allowed[number] = ~marked(mask, examples[number], mask_is, job, small=False)
         inputs, groups = dict(masks), []
         for role, images, normal in ("map", maps, None), ("normal map", normal_maps, green):
             inputs |= (given := read_all(numbered(role, images), job, LARGEST_SYNTHESIS, data=True))

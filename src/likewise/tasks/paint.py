@@ -31,6 +31,7 @@ from likewise.result import Result
 from likewise.runtime.job import Job, ProgressCallback
 from likewise.tasks.guides import guide_pair
 from likewise.tasks.labels import Legend
+from likewise.tasks.masks import MaskIs
 from likewise.tasks.material import Material, Method, solve_classically
 
 _LABEL_STRENGTH = 12.0  # the labels' variance, weighted, over the photo's
@@ -52,6 +53,7 @@ def paint(
     new_labels: ImageLike,
     *,
     avoid: ImageLike | None = None,
+    mask_is: MaskIs = "auto",
     maps: Sequence[ImageLike] = (),
     normal_maps: Sequence[ImageLike] = (),
     green: Green = "auto",
@@ -93,9 +95,25 @@ def paint(
         for picture in example, wanted:
             check_large_enough(picture, settings.patch_size)
         material = Material.of(
-            [example], () if avoid is None else avoid, maps, normal_maps, green, flip, rotate, job
+            [example],
+            () if avoid is None else avoid,
+            mask_is,
+            maps,
+            normal_maps,
+            green,
+            flip,
+            rotate,
+            job,
         )
-        made_with = known, example, material.inputs.get("mask"), material.poses, settings, classic
+        made_with = (
+            known,
+            example,
+            material.inputs.get("mask"),
+            mask_is,
+            material.poses,
+            settings,
+            classic,
+        )
         earlier = (
             previous
             if isinstance(previous, _Painting) and previous.made_with == made_with

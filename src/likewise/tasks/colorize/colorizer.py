@@ -9,7 +9,8 @@ import numpy as np
 
 from likewise.arrays import Floats
 from likewise.errors import InputError, OptionError
-from likewise.image.picture import Picture
+from likewise.image.alpha import with_hidden_color
+from likewise.image.picture import Picture, sources_of
 from likewise.image.profiles import fitting_profile
 from likewise.image.read import LARGEST, ImageLike
 from likewise.options import (
@@ -62,12 +63,16 @@ class Colorizer:
         check_count("colors", colors, 1, MOST_COLORS)
         check_count("patch size", check_patch_size(patch_size, 1), 1, 7)
         check_count("seed", seed, 0, 2**64 - 1)
-        self._method, self._model, self._keep_lightness = method, model, keep_lightness
+        self._method, self._keep_lightness = method, keep_lightness
+        self._model = None if model is None else os.path.abspath(model)  # workers start elsewhere
         self._last: tuple[Picture, Steering] | None = None
         self._palette: PaletteMatcher | None = None
         with new_job(workers, progress) as job:
             self.inputs = read_all(numbered("reference", reference), job, self._limit)
             pictures = list(self.inputs.values())
+            self._sources = sources_of(pictures)
+            for picture in pictures:
+                note_clipping(picture, job)
             self._views = [_view_of_reference(picture, job) for picture in pictures]
             if pictures and method == "palette":
                 self._palette = PaletteMatcher.of(pictures, colors, patch_size, seed, job)
@@ -118,6 +123,7 @@ class Colorizer:
                     picture = _tinted(
                         photo, local_lines(view.lightness, chroma * np.float32(saturation)), job
                     )
+            picture = replace(with_hidden_color(picture, photo), sources=self._sources)
             return finish(picture, {**self.inputs, **given}, job)
 
     def _chroma(

@@ -10,12 +10,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from likewise.arrays import Array, Floats, Pixels, to_depth, to_float
 from likewise.classic import kdtree
 from likewise.errors import InputError
-from likewise.image.alpha import shown, visible_color
+from likewise.image.alpha import shown, visible_color, with_hidden_color
 from likewise.image.color import luminance, with_channels, with_luminance
 from likewise.image.picture import Picture
 from likewise.image.profiles import in_space
 from likewise.image.read import ImageLike
-from likewise.options import LARGEST_SYNTHESIS, check_count, new_job, read_all
+from likewise.options import LARGEST_SYNTHESIS, check_count, new_job, note_clipping, read_all
 from likewise.result import Result, finish
 from likewise.runtime.job import Job, ProgressCallback
 from likewise.tasks.colorize.kmeans import cluster
@@ -67,15 +67,15 @@ def palette(
     with new_job(workers, progress) as job:
         inputs = read_all({"image": image}, job, LARGEST_SYNTHESIS)
         picture, mask = inputs["image"], shown(inputs["image"])
+        note_clipping(picture, job)
         centres, labels = _reduce(
             _visible(picture, with_channels(picture.color, 3)), colors, seed, job
         )
         centres = centres[:, : picture.channels]
         everywhere = np.zeros(picture.shape, np.uint8)
         everywhere[np.ones(picture.shape, bool) if mask is None else mask] = labels
-        result = finish(
-            picture.recolored(to_depth(centres, picture.color.dtype)[everywhere]), inputs, job
-        )
+        reduced = picture.recolored(to_depth(centres, picture.color.dtype)[everywhere])
+        result = finish(with_hidden_color(reduced, picture), inputs, job)
     swatches = in_space(replace(picture, color=centres[None], alpha=None), None).color
     shares = np.bincount(labels, minlength=len(centres)) / len(labels)
     codes = [

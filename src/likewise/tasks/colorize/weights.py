@@ -12,6 +12,7 @@ from safetensors.numpy import load_file
 from likewise.arrays import Floats
 from likewise.errors import InputError
 from likewise.runtime.job import Job
+from likewise.runtime.memory import check_memory
 
 REPOSITORY, REVISION = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 _FILE = "model.safetensors"
@@ -50,6 +51,7 @@ def _read(path: Path) -> dict[str, Floats]:
     try:
         weights = load_file(path)
     except (OSError, SafetensorError, TypeError) as error:
+        check_memory(error)
         raise InputError(
             f"{path} is missing or damaged; get it again from {REPOSITORY}, or {_ADVICE}"
         ) from error

@@ -27,13 +27,14 @@ from likewise.result import Result, finish
 from likewise.runtime.job import ProgressCallback
 from likewise.tasks.fill.piece import Filler, described
 from likewise.tasks.fill.windows import around, bounds, pieces
-from likewise.tasks.masks import marked
+from likewise.tasks.masks import MaskIs, marked, stated
 
 
 def fill(
     image: ImageLike,
     *,
     mask: ImageLike | None = None,
+    mask_is: MaskIs = "auto",
     example: ImageLike | Sequence[ImageLike] = (),
     coherence: float = Settings.coherence,
     patch_size: int = 7,
@@ -46,16 +47,22 @@ def fill(
 
     Args:
         mask: Light where the picture is to be filled, or strokes on a transparent layer.
+        mask_is: Which part of the mask is marked: the "light", "dark", "opaque" or "clear" one,
+            or what is "changed" from the image. "auto" refuses a mask whose meaning is not plain.
         example: Pictures to fill from, in place of the hole's surroundings.
 
     The other options are those of `synthesize`.
     """
     settings = engine_settings(quality, seed, coherence=coherence, patch_size=patch_size)
+    mask_is = stated(mask_is, mask)
     with new_job(workers, progress) as job:
         inputs = read_all({"image": image} | ({} if mask is None else {"mask": mask}), job, LARGEST)
         examples = read_all(numbered("example", example), job, LARGEST_SYNTHESIS)
         picture, inputs = inputs["image"], inputs | examples
-        hole = _hole(picture, inputs.get("mask"))
+        if mask is None:
+            hole = _transparent(picture)
+        else:
+            hole = marked(inputs["mask"], picture, mask_is, job, small=not examples)
         if not hole.any():
             what = (
                 f"{inputs['mask'].name} marks nothing"
@@ -63,7 +70,7 @@ def fill(
                 else f"{picture.name} has no transparent pixels"
             )
             job.notices.append(f"{what}, so the picture is unchanged")
-            return finish(picture, inputs, job)
+            return replace(finish(picture, inputs, job), retouched=True)
         check_large_enough(picture, settings.patch_size)
         visible = shown(picture)
         unknown = hole.copy() if visible is None else hole | ~visible
@@ -78,12 +85,11 @@ def fill(
         for number, (window, depth) in enumerate(windows):
             with job.part(number / len(windows), (number + 1) / len(windows)):
                 filler.fill(window, depth)
-        return finish(_assembled(picture, filler.color, hole, by_alpha=mask is None), inputs, job)
+        filled = _assembled(picture, filler.color, hole, by_alpha=mask is None)
+        return replace(finish(filled, inputs, job), retouched=True)
 
 
-def _hole(picture: Picture, mask: Picture | None) -> Mask:
-    if mask:
-        return marked(mask, picture)
+def _transparent(picture: Picture) -> Mask:
     if picture.alpha is None:
         raise InputError(f"{picture.name} has no transparency to fill; mark the hole with --mask")
     return np.asarray(picture.alpha[..., 0] < white(picture.alpha.dtype))

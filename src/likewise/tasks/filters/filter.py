@@ -2,22 +2,22 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from likewise.engine.problem import Quality, Settings
 from likewise.errors import OptionError, OutputError
-from likewise.image.picture import Picture
+from likewise.image.picture import Picture, sources_of
 from likewise.image.read import LARGEST, ImageLike
+from likewise.looks.cube import cube_text
+from likewise.looks.look import ColorFrom, ExampleLook, Look, Options
+from likewise.looks.storage import load_look, save_look
+from likewise.looks.study import Method, study
 from likewise.options import LARGEST_SYNTHESIS, check_choice, engine_settings, new_job, read_all
-from likewise.output import check_destination, writing
 from likewise.result import Result, finish
 from likewise.runtime.job import ProgressCallback, share_of
-from likewise.tasks.filters.cube import cube_text
-from likewise.tasks.filters.look import ColorFrom, Look
-from likewise.tasks.filters.storage import load_look, save_look
-from likewise.tasks.filters.study import Method, study
+from likewise.runtime.output import check_destination, writing
 
 _SUFFIXES = ".likewise", ".cube"
 
@@ -31,6 +31,8 @@ class Filter:
     """The pairs that it was learned from, by role."""
     notices: list[str] = field(default_factory=list)
     """What the user should know, beginning with the summary."""
+    sources: tuple[Path, ...] = ()
+    """The files that it came from. What it writes replaces none, and is no more readable."""
 
     @property
     def summary(self) -> str:
@@ -52,7 +54,7 @@ class Filter:
     ) -> Result:
         """Do likewise to `image`. The options are those of `likewise.apply`."""
         settings = self.check_options(
-            self.look.texture,
+            self.look.KIND,
             color_from=color_from,
             coherence=coherence,
             patch_size=patch_size,
@@ -61,31 +63,38 @@ class Filter:
             seed=seed,
         )
         with new_job(workers, progress) as job:
-            given = read_all(
-                {"image": image},
-                job,
-                LARGEST if self.look.texture in ("none", "colors") else LARGEST_SYNTHESIS,
+            given = read_all({"image": image}, job, self.look.LARGEST)
+            picture, made_field = self.look.render(
+                given["image"], Options(settings, color_from), job
             )
-            picture, made_field = self.look.render(given["image"], color_from, settings, job)
+            if isinstance(self.look, ExampleLook):  # the result shows pieces of the pair
+                picture = replace(picture, sources=self.sources)
             result = finish(picture, given, job, made_field)
         result.inputs = {**self.inputs, **given}
         return result
 
-    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
-        """Write a `.likewise` file, or the colour part as a `.cube` LUT."""
-        path, inputs = Path(path), [p.path for p in self.inputs.values() if p.path]
-        self.check_output(path, inputs=inputs, force=force)
+    def save(
+        self, path: str | os.PathLike[str], *, force: bool = False, keep_pictures: bool = False
+    ) -> Path:
+        """Write a `.likewise` file, or the colour part as a `.cube` LUT.
+
+        A look that cannot work without its pair, such as a painting, is saved only with
+        `keep_pictures`, since whoever has the file can then see them.
+        """
+        path = Path(path)
+        self.check_output(path, inputs=list(self.sources), force=force)
         if path.suffix.lower() == ".cube":
             text, notices = cube_text(self.look, path)
-            with writing(path, inputs, force) as partial:
+            with writing(path, self.sources, force) as partial:
                 partial.write_text(text, "ascii", newline="\n")
             self.notices += notices
+        elif isinstance(self.look, ExampleLook) and not keep_pictures:
+            raise OutputError(
+                f"{path} would hold the pair's own pictures, since this look copies from them;"
+                " allow that with --keep-pictures"
+            )
         else:
-            save_look(self.look, path, inputs, force)
-            if self.look.examples:
-                self.notices.append(
-                    f"{path} holds the pair's own pixels, from which it takes its texture"
-                )
+            save_look(self.look, path, self.sources, force)
         return path
 
     @staticmethod
@@ -115,10 +124,15 @@ class Filter:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Open a `.likewise` file."""
-        return cls(load_look(Path(path)))
+        return cls(load_look(Path(path)), sources=(Path(path).absolute(),))
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Look]]:
-        return type(self), (self.look,)  # a worker needs the look, not the pair
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), (
+            self.look,
+            {},
+            [],
+            self.sources,
+        )  # a worker needs the look, not the pair
 
     def __repr__(self) -> str:
         return f"<likewise.Filter: {self.summary}>"
@@ -153,7 +167,7 @@ def learn(
         look = study(list(zip(pictures[::2], pictures[1::2], strict=True)), method, job)
         job.report("learning", 1)
     notices = [notice for picture in pictures for notice in picture.notices]
-    return Filter(look, inputs, [look.summary, *notices, *job.notices])
+    return Filter(look, inputs, [look.summary, *notices, *job.notices], sources_of(pictures))
 
 
 def apply(

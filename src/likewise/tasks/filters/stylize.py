@@ -14,17 +14,19 @@ from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.read import ImageLike
 from likewise.image.resample import blur, resize, scaled_shape
+from likewise.looks.look import ColorFrom, Options
+from likewise.looks.painted import Painted
 from likewise.options import (
     LARGEST_SYNTHESIS,
     check_choice,
     check_number,
     engine_settings,
     new_job,
+    note_clipping,
     read_all,
 )
 from likewise.result import Result, finish
 from likewise.runtime.job import ProgressCallback
-from likewise.tasks.filters.look import ColorFrom, Look
 
 _STROKE = 2.5  # pixels: the breadth of what counts as a mark, at the painting's own size
 _SMOOTHING_PASSES = 3
@@ -58,16 +60,12 @@ def stylize(
     strength, scale = check_number("strength", strength, 0, 2), check_number("scale", scale, 0.1, 8)
     with new_job(workers, progress) as job:
         inputs = read_all({"style": style, "image": image}, job, LARGEST_SYNTHESIS)
+        note_clipping(inputs["style"], job)
         profile = fitting_profile(inputs["image"].profile, 3)
         pair = _derive_pair(in_space(inputs["style"], profile), scale, settings.patch_size)
-        look = Look(texture="marks", examples=(pair,), profile=profile)
-        picture, field = look.render(
-            inputs["image"],
-            "example" if color_from == "example" else "image",
-            settings,
-            job,
-            strength,
-        )
+        options = Options(settings, "example" if color_from == "example" else "image", strength)
+        look = Painted(examples=(pair,), profile=profile)
+        picture, field = look.render(inputs["image"], options, job)
         return finish(picture, inputs, job, field)
 
 

@@ -29,6 +29,7 @@ from likewise.options import (
 from likewise.replay import Green
 from likewise.result import Result
 from likewise.runtime.job import Job, ProgressCallback
+from likewise.tasks.masks import MaskIs
 from likewise.tasks.material import Images, Material, Method, solve_classically
 from likewise.tasks.texture.quilt import quilt
 
@@ -43,6 +44,7 @@ def texture(
     size: tuple[int, int],
     tile: Tile = False,
     avoid: Images = (),
+    mask_is: MaskIs = "auto",
     maps: Images = (),
     normal_maps: Images = (),
     green: Green = "auto",
@@ -62,6 +64,7 @@ def texture(
     Args:
         tile: True makes both pairs of edges join; "x" only left and right; "y" only top and bottom.
         avoid: For each example, a mask whose light part is not to be used.
+        mask_is: Which part of those masks is marked, as for `fill`.
         maps: Pictures aligned with the example, such as roughness and height. They go through
             the same field, as data, into the result's `maps`. With several examples, give the
             first map of each, then the second of each.
@@ -89,7 +92,9 @@ def texture(
         if not inputs:
             raise OptionError("there is no example; give at least one")
         examples = _alike(list(inputs.values()))
-        material = Material.of(examples, avoid, maps, normal_maps, green, flip, rotate, job)
+        material = Material.of(
+            examples, avoid, mask_is, maps, normal_maps, green, flip, rotate, job
+        )
         plain = [_source(*pair, settings) for pair in zip(examples, material.allowed, strict=True)]
         sources = material.posed(plain)
         if classic:

@@ -93,6 +93,12 @@ def upscale(
             made = _consistent(enlarged, color, bool(noise), job)
             del enlarged
             alpha = _enlarged_alpha(picture, scale, shape, job)
+            if alpha is not None and color is not picture.color:
+                # Colour under clear pixels must not tint what shows, but it may be a map's data.
+                hidden = steps(luminance(picture.color)[..., 0], shape, job)
+                np.copyto(
+                    made, _consistent(hidden, picture.color, bool(noise), job), where=alpha == 0
+                )
         return finish(replace(picture, color=made, alpha=alpha), {**inputs, "image": picture}, job)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,17 +11,20 @@ from likewise.classic.analogy import LARGEST_EXAMPLE
 from likewise.errors import InputError, OptionError
 from likewise.fit.chain import Chain
 from likewise.fit.chain_fit import fit_chain
+from likewise.fit.grain import Grain
 from likewise.fit.samples import CORE, Pair, Samples, draw_samples
 from likewise.image.color import LUMA, is_beyond_white, is_grey
 from likewise.image.decode import check_size
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile
+from likewise.looks.colorized import Colorized
+from likewise.looks.fitted import Fitted, Grainy, fitted_parts
+from likewise.looks.look import Look
+from likewise.looks.painted import Classic, Painted, Patches, Textured
+from likewise.looks.pairs import make_pair
+from likewise.looks.tone import fit_tone
 from likewise.options import check_large_enough
 from likewise.runtime.job import Job
-from likewise.tasks.filters.look import Look, Texture
-from likewise.tasks.filters.marks import grain_examples
-from likewise.tasks.filters.pairs import make_pair
-from likewise.tasks.filters.tone import fit_tone
 
 Method = Literal["auto", "fit", "patches", "classic"]
 
@@ -42,18 +45,17 @@ def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, jo
     made = [make_pair(before, after, profile, method is None, job) for before, after in pictures]
     pairs = tuple(pair for pair, _ in made)
     grey = all(is_grey(p.after) for p in pairs) and not all(is_grey(p.before) for p in pairs)
-    if method in ("patches", "classic"):
-        if method == "classic":
-            if len(pairs) > 1:
-                raise OptionError("the classic method takes one pair; leave out the others")
-            height, width = shape_of(pairs[0].before)
-            check_size(pictures[0][0].name, width, height, LARGEST_EXAMPLE)
-        summary = "copying patches of the after-image" + (
-            " by the 2001 algorithm" * (method == "classic")
-        )
-        return Look(Chain(grey=grey), method, pairs, profile, summary)
+    common: dict[str, Any] = {"chain": Chain(grey=grey), "profile": profile}
+    if method == "patches":
+        return Patches(**common, examples=pairs, summary="copying patches of the after-image")
+    if method == "classic":
+        if len(pairs) > 1:
+            raise OptionError("the classic method takes one pair; leave out the others")
+        check_size(pictures[0][0].name, *shape_of(pairs[0].before)[::-1], LARGEST_EXAMPLE)
+        summary = "copying patches of the after-image by the 2001 algorithm"
+        return Classic(**common, examples=pairs, summary=summary)
     if all(map(_is_unchanged, pairs)):
-        return Look(summary="found no change between the before and the after")
+        return Fitted(summary="found no change between the before and the after")
     for picture in (picture for pair in pictures for picture in pair):
         if is_beyond_white(picture.color):
             raise InputError(
@@ -70,7 +72,7 @@ def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, jo
         samples = replace(samples, floor=samples.floor + 0.02 * detail)
     fit = fit_chain(samples, job)
     lossy = any(before.lossy for before, _ in pictures)
-    texture = "none" if method == "fit" else _texture(samples, fit.predicted, fit.chain, lossy)
+    kind = Fitted if method == "fit" else _kind(samples, fit.predicted, fit.chain, lossy)
     chain, predicted = replace(fit.chain, grey=grey), fit.predicted
     if (
         method != "fit"
@@ -80,19 +82,19 @@ def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, jo
         summary = (
             "found a grey before-image and a colour after-image, so images are colourised from it"
         )
-        return Look(Chain(), "colors", pairs, profile, summary)
-    if texture == "grain":
-        pairs = grain_examples(pairs, chain, job)
-    elif texture == "marks" and not (chain.spatial and chain.spatial.finds_edges):
+        return Colorized(examples=pairs, profile=profile, summary=summary)
+    if kind is Painted and not (chain.spatial and chain.spatial.finds_edges):
         chain = fit_tone(samples, grey)
         predicted = chain.map_colors(samples.before.reshape(1, -1, 3)).reshape(predicted.shape)
-    return Look(
-        chain,
-        texture,
-        pairs if texture != "none" else (),
-        profile,
-        _summary(chain, texture, samples, predicted),
-    )
+    if kind is Painted:
+        common["examples"] = pairs
+    elif kind is Grainy:
+        parts = fitted_parts(pairs, chain, job)
+        grain = Grain.fit(parts)
+        kind, more = (Grainy, {"grain": grain}) if grain else (Textured, {"examples": parts})
+        common |= more
+    common |= {"chain": chain, "summary": _summary(chain, kind, samples, predicted)}
+    return kind(**common)
 
 
 def _is_unchanged(pair: Pair) -> bool:
@@ -103,7 +105,7 @@ def _is_unchanged(pair: Pair) -> bool:
     )
 
 
-def _texture(samples: Samples, predicted: Floats, chain: Chain, lossy: bool) -> Texture:
+def _kind(samples: Samples, predicted: Floats, chain: Chain, lossy: bool) -> type[Look]:
     """Judge what the fit leaves of the left-out tiles."""
     fitted, after = (255 * (tiles[samples.held] @ LUMA) for tiles in (predicted, samples.after))
     coarse = _without_worst((after - fitted).mean((1, 2)) ** 2)
@@ -114,12 +116,12 @@ def _texture(samples: Samples, predicted: Floats, chain: Chain, lossy: bool) -> 
     least = _LEAST_GRAIN_IF_LOSSY if lossy else _LEAST_GRAIN
     textured = added > max(least**2, 0.4 * grain)
     if coarse - 0.2 * grain > _MOST_MISSED**2 or _without_worst(fine) > 25**2:
-        return "marks"
+        return Painted
     if not textured:
-        return "none"
+        return Fitted
     # A steep sharpening under texture is only the fit's attempt to undo a smoothed before-image.
     steepest = max(map(chain.spatial.gain, (3, 4, 6, 8, 12))) if chain.spatial else 1
-    return "marks" if steepest > (1.5 if grain > _HEAVY_GRAIN**2 else 3.2) else "grain"
+    return Painted if steepest > (1.5 if grain > _HEAVY_GRAIN**2 else 3.2) else Grainy
 
 
 def _adds_color(samples: Samples, predicted: Floats) -> bool:
@@ -133,17 +135,14 @@ def _without_worst(squares: Floats) -> float:
     return float(np.sort(squares)[: int(0.95 * len(squares))].mean())
 
 
-def _summary(chain: Chain, texture: Texture, samples: Samples, predicted: Floats) -> str:
+def _summary(chain: Chain, kind: type[Look], samples: Samples, predicted: Floats) -> str:
     after = samples.after[samples.held]
     missed = float(((predicted[samples.held] - after) ** 2).mean())
     explained = max(0.0, 1 - missed / (float(after.var((0, 1, 2)).mean()) + 1e-9))
     *parts, last = chain.describe() or ["no change"]
     found = f"{', '.join(parts)} and {last}" if parts else last
-    rest = {
-        "grain": "; the rest is synthesised as grain",
-        "marks": "; the rest is synthesised as brush marks",
-    }
+    rest = "".join(f"; the rest is synthesised as {part}" for part in kind.BEYOND_LUT or ())
     return (
         f"found {found}, which explains {np.floor(explained * 1000) / 1000:.1%} of the after-image"
-        f" ({-10 * np.log10(missed + 1e-7):.0f} dB on left-out pixels){rest.get(texture, '')}"
+        f" ({-10 * np.log10(missed + 1e-7):.0f} dB on left-out pixels){rest}"
     )

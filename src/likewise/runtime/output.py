@@ -1,6 +1,7 @@
-"""Putting files in place: never over an input, never half written."""
+"""Putting files in place: never over an input, never half written, never more readable."""
 
 import os
+import stat
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,20 +14,25 @@ _unfinished: set[Path] = set()
 _unfinished_lock = Lock()
 
 
+def real(path: str | os.PathLike[str]) -> Path:
+    """Where a write goes: through links, and through `..` even after a folder that is absent."""
+    return Path(os.path.realpath(path))
+
+
 def check_destination(path: Path, inputs: Iterable[Path], force: bool) -> None:
     """Raise unless a file may, and can, be written at `path`."""
     try:
-        if path.is_dir():
+        place = real(path)
+        if place.is_dir():
             raise OutputError(f"{path} is a folder; name a file")
-        if path.exists():
-            if any(other.exists() and path.samefile(other) for other in inputs):
+        if place.exists():
+            if any(other.exists() and place.samefile(other) for other in inputs):
                 raise OutputError(f"{path} is one of the inputs; choose another name")
-            if not path.is_file():
+            if not place.is_file():
                 raise OutputError(f"{path} is not an ordinary file; choose another name")
             if not force:
                 raise OutputError(f"{path} exists; choose another name, or replace it with --force")
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-        with _temporary(folder):
+        with _temporary(next(parent for parent in place.parents if parent.exists()), []):
             pass
     except OutputError:
         raise
@@ -37,20 +43,17 @@ def check_destination(path: Path, inputs: Iterable[Path], force: bool) -> None:
 @contextmanager
 def writing(path: Path, inputs: Iterable[Path], force: bool) -> Iterator[Path]:
     """Yield a temporary name, which becomes `path` only if the block ends well."""
-    inputs = list(inputs)
+    inputs, place = list(inputs), real(path)
     check_destination(path, inputs, force)
     try:
-        real = path.resolve()  # write through a link, as other programs do
-        real.parent.mkdir(parents=True, exist_ok=True)
-        with _temporary(real.parent) as partial:
+        place.parent.mkdir(parents=True, exist_ok=True)
+        with _temporary(place.parent, [*inputs, place]) as partial:
             yield partial
             with partial.open("r+b") as file:
                 os.fsync(file.fileno())
-            if real.exists():
-                if not force:
-                    raise OutputError("another program made it meanwhile")
-                os.chmod(partial, real.stat().st_mode)
-            os.replace(partial, real)
+            if place.exists() and not force:
+                raise OutputError("another program made it meanwhile")
+            os.replace(partial, place)
     except OSError as error:
         raise _unwritable(path, error) from error
 
@@ -69,15 +72,30 @@ def _unwritable(path: Path, error: OSError) -> OutputError:
     )
 
 
+def _mode(group: int, models: Iterable[Path]) -> int:
+    """Permissions for a file of this group that let nobody in whom one of `models` keeps out."""
+    mode = 0o666
+    for model in models:
+        with suppress(OSError):
+            status = model.stat()
+            others, members = status.st_mode & stat.S_IROTH, status.st_mode & stat.S_IRGRP
+            mode &= ~0o006 if not others else ~0
+            mode &= ~0o060 if not (members if status.st_gid == group else others) else ~0
+    return mode
+
+
 @contextmanager
-def _temporary(folder: Path) -> Iterator[Path]:
+def _temporary(folder: Path, models: Iterable[Path]) -> Iterator[Path]:
     path = folder / f".likewise-{uuid.uuid4().hex[:12]}.partial"
-    with _unfinished_lock:
-        path.touch(exist_ok=False)
-        _unfinished.add(path)
     try:
+        with _unfinished_lock:
+            _unfinished.add(path)
+            path.touch(exist_ok=False)  # only to see which group a new file gets here
+            group = path.stat().st_gid
+            path.unlink()
+            path.touch(_mode(group, models), exist_ok=False)
         yield path
     finally:
-        with _unfinished_lock:
+        with _unfinished_lock, suppress(OSError):
             _unfinished.discard(path)
-            path.unlink(missing_ok=True)
+            path.unlink()

@@ -16,7 +16,8 @@ from safetensors.numpy import save
 
 from likewise.arrays import Array, plain
 from likewise.errors import InputError, OutputError
-from likewise.output import writing
+from likewise.runtime.memory import check_memory
+from likewise.runtime.output import writing
 
 LARGEST_FILE = 1 << 30
 
@@ -59,8 +60,8 @@ def store(
 @contextmanager
 def opened(
     path: Path, kind: str, version: int
-) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
-    """The record and the arrays. What the block finds missing or amiss is reported as damage."""
+) -> Iterator[tuple[int, dict[str, Any], dict[str, Array]]]:
+    """Its version, record and arrays. What the block finds amiss is reported as damage."""
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"{path} is over 1 GiB, more than any saved {kind}; check its name")
@@ -78,7 +79,7 @@ def opened(
                 for name in file.keys()  # noqa: SIM118
             }
         expect(_checksum(header["record"], arrays) == header["crc32"])
-        yield json.loads(header["record"]), arrays
+        yield int(header["version"]), json.loads(header["record"]), arrays
     except InputError:
         raise
     except FileNotFoundError:
@@ -96,6 +97,7 @@ def opened(
         AttributeError,
         RecursionError,
     ) as error:
+        check_memory(error)
         raise InputError(
             f"{path} is damaged, or not a saved {kind}; copy or make it again"
         ) from error

@@ -1,0 +1,106 @@
+"""Which output each input gets."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from itertools import chain, count, takewhile
+from pathlib import Path
+
+from likewise.batches.journal import Entry, Journal
+from likewise.batches.walk import IMAGE_SUFFIXES
+from likewise.errors import OptionError, OutputError
+from likewise.image.encode import FORMATS
+from likewise.runtime.output import real
+
+PathLike = str | os.PathLike[str]
+
+
+def named_file(given: list[Path], output: PathLike | None, suffix: str | None) -> Path | None:
+    """The output, if it names one file and not a folder."""
+    if output is None or real(output).is_dir() or os.fspath(output).endswith(("/", os.sep)):
+        return None
+    named = Path(output)
+    if len(given) == 1 and not given[0].is_dir() and named.suffix:
+        if suffix and FORMATS.get(named.suffix.lower()) != FORMATS[suffix]:
+            raise OptionError(f"{named} does not end in {suffix}; leave out the format")
+        return named
+    if named.suffix.lower() in FORMATS:
+        raise OptionError(f"{named} names one file, but there may be many results; name a folder")
+    return None
+
+
+def mirrored(image: Path, root: Path, output: PathLike | None, label: str, several: bool) -> Path:
+    """Where an image that was found under `root` goes, before any change of type or clash."""
+    if image == root:
+        return (
+            image.with_stem(f"{image.stem}-{label}") if output is None else Path(output, image.name)
+        )
+    inside = image.relative_to(root)
+    root = root if root.name not in ("", "..") else root.resolve()
+    if output is None:
+        return root.parent / f"{root.name}-{label}" / inside
+    return Path(output, root.name if several else "", inside)
+
+
+def assign(
+    wishes: dict[Path, Path], suffix: str | None, journal: Journal | None
+) -> dict[Path, Path]:
+    """A name of its own for each image. With a journal, a finished output stays its input's."""
+
+    def retyped(path: Path) -> Path:
+        if not suffix and path.suffix.lower() in FORMATS:
+            return path
+        stem = path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name  # as scan.001
+        return path.with_name(stem + (suffix or ".png"))
+
+    def names(image: Path) -> Iterator[Path]:
+        plain = retyped(wishes[image])
+        marked = (
+            f"{plain.stem}-{image.suffix[1:].lower()}" if plain != wishes[image] else plain.stem
+        )
+        stems = chain(dict.fromkeys([plain.stem, marked]), (f"{marked}-{n}" for n in count(2)))
+        return (plain.with_name(stem + plain.suffix) for stem in stems)
+
+    chosen: dict[Path, Path] = {}
+    taken: dict[str, Path] = {}
+    if journal:
+        known = {image: Entry.of(image, {}) for image in wishes}
+        for part in "place", "contents":
+            for image in (image for image in wishes if image not in chosen):
+                # The first few names may have been deleted, to have them made again.
+                tried = takewhile(
+                    lambda n: n[0] < 8 or real(n[1]).exists(), enumerate(names(image))
+                )
+                for _, name in tried:
+                    entry = journal.get(name)
+                    if (
+                        entry
+                        and _key(name) not in taken
+                        and getattr(entry, part) == getattr(known[image], part)
+                    ):
+                        chosen[image], taken[_key(name)] = name, image
+                        break
+    # Unchanged names first.
+    for image in sorted(wishes, key=lambda image: retyped(wishes[image]) != wishes[image]):
+        if image not in chosen:
+            free = (
+                n for n in names(image) if _key(n) not in taken and not (journal and journal.get(n))
+            )
+            chosen[image] = name = next(free)
+            taken[_key(name)] = image
+            wanted = next(names(image))
+            if journal and _is_unexplained(wanted, journal) and not real(name).exists():
+                raise OutputError(
+                    f"{wanted} may have been made from {image} or from {taken[_key(wanted)]};"
+                    " move it away, or choose another output"
+                )
+    return {image: chosen[image] for image in wishes}
+
+
+def _is_unexplained(output: Path, journal: Journal) -> bool:
+    return real(output).exists() and not journal.get(output)
+
+
+def _key(path: Path) -> str:
+    """Equal for names that macOS or Windows would take for one file."""
+    return unicodedata.normalize("NFC", str(real(path))).casefold()

@@ -1,0 +1,78 @@
+"""Running a batch on a Dask cluster, which may have no workers yet, or die."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Any
+
+import likewise
+from likewise.cli import console
+
+_PATIENCE, _CHECK_EVERY = 10, 2  # seconds
+
+
+class SchedulerLostError(Exception):
+    def __init__(self, address: str) -> None:
+        super().__init__(
+            f"the Dask scheduler at {address} stopped answering; start it, and go on with --resume"
+        )
+
+
+def on_cluster(address: str, batch: likewise.Batch, task: Any) -> Iterator[likewise.Outcome]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise console.missing_extra("--scheduler", "cluster") from None
+    for name in "distributed", "distributed.client", "tornado", "asyncio":
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # they log tracebacks; we say a line
+    try:
+        client = Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise likewise.LikewiseError(
+            f"no Dask scheduler answers at {address}; check the address"
+        ) from error
+    finished = Event()
+    Thread(target=_watch, args=(client, address, finished), daemon=True).start()
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # Sent once, as a task and not as scattered data, so that it outlives any worker.
+            sent = client.submit(_unchanged, task, pure=False)
+            for outcome in batch.run(sent, executor=client.get_executor(pure=False)):
+                if outcome.error and _workers(client) is None:
+                    raise SchedulerLostError(address)
+                yield outcome
+    except (Exception, CancelledError) as error:
+        if _workers(client) is None:
+            raise SchedulerLostError(address) from error
+        raise
+    finally:
+        finished.set()
+        with suppress(Exception):  # there may be nothing left to take leave of
+            client.close(_CHECK_EVERY)
+
+
+def _workers(client: Any) -> int | None:
+    """How many there are, or None if the scheduler is gone."""
+    with suppress(Exception, CancelledError):
+        return len(client.nthreads()) if client.status == "running" else None
+    return None
+
+
+def _watch(client: Any, address: str, finished: Event) -> None:
+    """A cluster may start workers only once there is work, so having none is no error."""
+    had = 1
+    while not finished.is_set() and (count := _workers(client)) is not None:
+        if had and not count:
+            console.complain(f"the Dask scheduler at {address} has no workers; waiting for one")
+        had = count
+        finished.wait(_CHECK_EVERY)
+
+
+def _unchanged(task: Any) -> Any:
+    return task

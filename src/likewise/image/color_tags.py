@@ -1,0 +1,146 @@
+"""Colour tags that are not ICC profiles, turned into profiles: CICP, PNG's gamma, DCF's mark.
+
+The code points and their curves are those of ITU-T H.273.
+"""
+
+import struct
+from functools import lru_cache
+
+import numpy as np
+
+from likewise.arrays import Array, Pixels, to_depth, to_float
+
+Primaries = tuple[float, ...]
+"""The x and y of white, red, green and blue."""
+
+_D65 = 0.3127, 0.329
+_SMPTE_C = *_D65, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07
+_P3 = 0.68, 0.32, 0.265, 0.69, 0.15, 0.06
+_PRIMARIES: dict[int, tuple[str, Primaries]] = {
+    1: ("BT.709", (*_D65, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)),
+    4: ("BT.470 M", (0.31, 0.316, 0.67, 0.33, 0.21, 0.71, 0.14, 0.08)),
+    5: ("BT.601 PAL", (*_D65, 0.64, 0.33, 0.29, 0.6, 0.15, 0.06)),
+    6: ("BT.601 NTSC", _SMPTE_C),
+    7: ("SMPTE 240M", _SMPTE_C),
+    8: ("Generic film", (0.31, 0.316, 0.681, 0.319, 0.243, 0.692, 0.145, 0.049)),
+    9: ("BT.2020", (*_D65, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046)),
+    11: ("DCI-P3", (0.314, 0.351, *_P3)),
+    12: ("Display P3", (*_D65, *_P3)),
+    22: ("EBU 3213", (*_D65, 0.63, 0.34, 0.295, 0.605, 0.155, 0.077)),
+}
+_SRGB_PRIMARIES = _PRIMARIES[1][1]
+_GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
+# Unspecified, and the television curves, which viewers show as sRGB's.
+_AS_SRGB = 0, 1, 2, 6, 7, 11, 12, 13, 14, 15
+_PQ, _HLG = 16, 18
+_REFERENCE_WHITE = 203  # candelas a square metre, by ITU-R BT.2408
+_KNEE = 0.6  # of white: below it, tone mapping changes nothing
+_D50 = np.array([0.9642, 1, 0.8249])
+_BRADFORD = np.array(
+    [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]]
+)
+
+
+def srgb_to_linear(values: Array) -> Array:
+    return np.where(values > 0.04045, ((values.clip(0) + 0.055) / 1.055) ** 2.4, values / 12.92)
+
+
+def linear_to_srgb(light: Array) -> Array:
+    return np.where(light > 0.0031308, 1.055 * light.clip(0) ** (1 / 2.4) - 0.055, 12.92 * light)
+
+
+def adobe_rgb() -> bytes | None:
+    primaries = *_D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06
+    return _profile("Compatible with Adobe RGB (1998)", primaries, 563 / 256, 3)
+
+
+def png_profile(gamma: float | None, primaries: Primaries | None, channels: int) -> bytes | None:
+    """For a PNG's gAMA and cHRM. Programs write 1/2.2 and sRGB's primaries to mean sRGB."""
+    exponent = 1 / gamma if gamma and 0.1 <= gamma <= 10 and abs(1 / gamma - 2.2) > 0.03 else None
+    if not primaries or np.allclose(primaries, _SRGB_PRIMARIES, 0, 0.003) or channels == 1:
+        primaries = _SRGB_PRIMARIES
+    elif gamma and not exponent:
+        exponent = 2.2
+    return _profile("PNG gamma and chromaticities", primaries, exponent, channels)
+
+
+def is_hdr(transfer: int) -> bool:
+    return transfer in (_PQ, _HLG)
+
+
+def is_known(primaries: int, transfer: int) -> bool:
+    curve = transfer in _AS_SRGB or transfer in _GAMMAS or is_hdr(transfer)
+    return curve and (primaries in _PRIMARIES or primaries in (0, 2))
+
+
+def cicp_profile(primaries: int, transfer: int, channels: int) -> bytes | None:
+    """For HDR it describes what `tone_mapped` returns."""
+    name, chromaticities = _PRIMARIES.get(primaries if channels == 3 else 1, _PRIMARIES[1])
+    return _profile(name, chromaticities, _GAMMAS.get(transfer), channels)
+
+
+def tone_mapped(color: Pixels, transfer: int) -> Pixels:
+    """PQ or HLG as 16-bit standard range, with highlights rolled off only as far as they must."""
+
+    def light(pixels: Pixels) -> Array:
+        signal = to_float(pixels)
+        if transfer == _PQ:
+            power = signal ** (32 / 2523)
+            ratio = (power - 107 / 128).clip(0) / (2413 / 128 - 2392 / 128 * power)
+            return np.asarray(ratio ** (8192 / 1305) * (10_000 / _REFERENCE_WHITE))
+        high = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        scene = np.where(signal > 0.5, high, signal**2 / 3)
+        weights = np.array([0.2627, 0.678, 0.0593] if scene.shape[2] == 3 else [1], np.float32)
+        return np.asarray(scene * (scene @ weights)[..., None] ** 0.2 * (1000 / _REFERENCE_WHITE))
+
+    step = max(1, int((color.size / 1e6) ** 0.5))
+    peak = max(float(np.quantile(light(color[::step, ::step]).max(2), 0.9995)), 1)
+    top = (peak - _KNEE) / (1 - _KNEE)
+    made = np.empty(color.shape, np.uint16)
+    for y in range(0, len(color), 64):
+        linear = light(color[y : y + 64])
+        # Reinhard's extended curve on the brightest channel, which keeps hues.
+        brightest = np.maximum(linear.max(2, keepdims=True), _KNEE)
+        over = (brightest - _KNEE) / (1 - _KNEE)
+        mapped = np.minimum(_KNEE + (1 - _KNEE) * over * (1 + over / top**2) / (1 + over), 1)
+        made[y : y + 64] = to_depth(linear_to_srgb(linear * (mapped / brightest)), made.dtype)
+    return made
+
+
+@lru_cache(maxsize=8)
+def _profile(name: str, primaries: Primaries, gamma: float | None, channels: int) -> bytes | None:
+    """An ICC version 2 display profile, or None for sRGB. No `gamma` means sRGB's curve."""
+    x, y = np.reshape(primaries, (4, 2)).T
+    if (primaries == _SRGB_PRIMARIES and not gamma) or y.min() <= 0:
+        return None
+    white, *columns = np.stack([x, y, 1 - x - y], 1) / y[:, None]
+    if abs(np.linalg.det(columns)) < 1e-3:
+        return None
+    to_xyz = np.transpose(columns) * np.linalg.solve(np.transpose(columns), white)
+    cones = (_BRADFORD @ _D50) / (_BRADFORD @ white)
+    to_xyz = np.linalg.solve(_BRADFORD, cones[:, None] * (_BRADFORD @ to_xyz))
+
+    def fixed(values: Array) -> bytes:
+        return bytes(np.rint(values * 65536).clip(-(2**31), 2**31 - 1).astype(">i4").tobytes())
+
+    table = np.array([gamma * 256]) if gamma else srgb_to_linear(np.linspace(0, 1, 1024)) * 65535
+    curve = b"curv" + struct.pack(">4xI", len(table)) + np.rint(table).astype(">u2").tobytes()
+    tags = {
+        b"desc": b"desc" + struct.pack(">4xI", len(name) + 1) + name.encode() + bytes(79),
+        b"cprt": b"text\0\0\0\0No copyright\0",
+        b"wtpt": b"XYZ \0\0\0\0" + fixed(_D50),
+    }
+    if channels == 1:
+        tags[b"kTRC"] = curve
+    for letter, column in zip("rgb" * (channels == 3), to_xyz.T, strict=False):
+        tags[f"{letter}XYZ".encode()] = b"XYZ \0\0\0\0" + fixed(column)
+        tags[f"{letter}TRC".encode()] = curve
+    start, index, body = 132 + 12 * len(tags), len(tags).to_bytes(4), b""
+    for signature, data in tags.items():
+        index += signature + struct.pack(">II", start + len(body), len(data))
+        body += data + bytes(-len(data) % 4)
+    kind = b"mntr" + (b"GRAY" if channels == 1 else b"RGB ") + b"XYZ "
+    head = struct.pack(
+        ">I4xI12s3H6x4s28x", start + len(body), 0x02100000, kind, 2000, 1, 1, b"acsp"
+    )
+    return (head + fixed(_D50)).ljust(128, b"\0") + index + body

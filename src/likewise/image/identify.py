@@ -1,0 +1,35 @@
+"""Telling a file's format from its first bytes, whatever it is called."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from likewise.errors import InputError
+from likewise.image.formats import tiff
+
+Kind = Literal["jpeg", "png", "tiff", "webp", "gif", "bmp", "heif", "heif sequence", "raw"]
+_SIGNATURES: dict[Kind, bytes] = {
+    "jpeg": b"\xff\xd8\xff",
+    "png": b"\x89PNG",
+    "tiff": b"II[*+]\0|MM\0[*+]",
+    "webp": b"RIFF....WEBP",
+    "gif": b"GIF8",
+    "bmp": b"BM....\0\0\0\0",
+    "heif sequence": b"....ftyp(avis|msf1|hevc)",
+    "heif": b"....ftyp(....){0,10}(avif|hei[cxms]|mif[12])",
+    "raw": b"IIR[OS]|MMOR|IIU\0|FUJIFILM|....ftypcrx |II....HEAPCCDR|FOVb|\0MRM",
+}
+
+
+def identify(path: Path) -> Kind | None:
+    try:
+        with path.open("rb") as file:
+            start = file.read(64)
+        for kind, signature in _SIGNATURES.items():
+            if re.match(signature, start, re.DOTALL):
+                return "raw" if kind == "tiff" and tiff.inspect(path).is_raw else kind
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist; check its name") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}); name an image file") from error
+    return None

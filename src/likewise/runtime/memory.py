@@ -1,0 +1,24 @@
+"""Telling a lack of memory from other failures, as which most libraries report it."""
+
+import errno
+import mmap
+import re
+
+_SPARE = 64 << 20  # more than a thread's stack, a library's code or a codec's buffers need
+_WORDS = re.compile(
+    r"out of memory|insufficient memory|not enough memory|bad_alloc|(cannot|failed to) allocate"
+    r"|memory allocation",
+    re.IGNORECASE,
+)
+
+
+def check_memory(error: BaseException | None = None, *, spare: int = _SPARE) -> None:
+    """Raise `MemoryError` if that is what `error` comes to, or if `spare` bytes cannot be had."""
+    if isinstance(error, MemoryError):
+        raise error
+    try:
+        mmap.mmap(-1, spare, access=mmap.ACCESS_COPY).close()
+    except OSError:
+        raise MemoryError from error
+    if getattr(error, "errno", None) == errno.ENOMEM or _WORDS.search(str(error)):
+        raise MemoryError from error
