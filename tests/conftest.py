@@ -7,7 +7,7 @@ import pytest
 import likewise
 from likewise.cli import run
 from likewise.runtime.job import Job
-from likewise.tasks.colorize.weights import load_weights
+from likewise.vision.weights import load_weights
 
 
 class Ran(NamedTuple):

@@ -6,6 +6,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import pyvips
@@ -101,3 +102,27 @@ def converted(pixels, source, destination):
     return np.asarray(
         ImageCms.profileToProfile(Image.fromarray(pixels), *profiles, renderingIntent=1)
     )
+
+
+def lab(pixels):
+    pixels = np.atleast_3d(pixels)
+    scaled = pixels.repeat(3 // pixels.shape[2], 2) / np.iinfo(pixels.dtype).max
+    return cv2.cvtColor(scaled.astype(np.float32), cv2.COLOR_RGB2Lab)
+
+
+def unlikeness(first, second):
+    """How two pictures differ to the eye, though their patches may lie elsewhere.
+
+    Returns the mean CIELAB distance when blurred, and the worst of four octaves' mean difference
+    in the logarithm of local contrast.
+    """
+
+    def blurred(pixels, sigma):
+        return cv2.GaussianBlur(pixels, (0, 0), sigma)
+
+    first, second, gaps = lab(first), lab(second), []
+    for sigma in 0.5, 1, 2, 4:
+        bands = (blurred(p[..., 0], sigma) - blurred(p[..., 0], 2 * sigma) for p in (first, second))
+        ours, theirs = (np.log(blurred(np.abs(band), 10) + 0.1) for band in bands)
+        gaps.append(np.abs(ours - theirs).mean())
+    return np.linalg.norm(blurred(first - second, 5), axis=2).mean(), max(gaps)

@@ -3,20 +3,25 @@ import re
 import cv2
 import numpy as np
 import pytest
-from helpers import P3, as_jpeg, built_in_profile, converted, grey, noise, photo, to_bytes, write
+from helpers import (
+    P3,
+    as_jpeg,
+    built_in_profile,
+    converted,
+    grey,
+    lab,
+    noise,
+    photo,
+    to_bytes,
+    write,
+)
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 import likewise
-from likewise.tasks.colorize import dino
-from likewise.tasks.colorize.nearest import nearest_cells
-from likewise.tasks.colorize.spread import _solve_lines
-
-
-def lab(pixels):
-    pixels = np.atleast_3d(pixels)
-    scaled = pixels.repeat(3 // pixels.shape[2], 2) / np.iinfo(pixels.dtype).max
-    return cv2.cvtColor(scaled.astype(np.float32), cv2.COLOR_RGB2Lab)
+from likewise.vision import dino
+from likewise.vision.edge_aware import _solve_lines
+from likewise.vision.nearest import nearest_cells
 
 
 def color_error(result, truth):
@@ -41,6 +46,17 @@ def test_like_things_find_each_other_in_a_mirror_image(weights):
     truth = photo("astronaut")[:, ::-1]
     result = likewise.apply(grey(photo("astronaut")), photo("astronaut"), grey(truth))
     assert color_error(result, truth) < 0.4 * color_error(grey(truth), truth)
+
+
+def test_a_face_takes_a_faces_colours_though_other_things_have_its_tones(weights):
+    """Mirrored and at another size, so that it cannot be aligned; among surfaces of like greys."""
+    face = photo("astronaut")[20:240, 130:330]
+    decoy = to_bytes(grey(photo("coffee"))[:220, :400, None] * [0.6, 1.1, 1.3])
+    truth = cv2.resize(face[:, ::-1], None, fx=1.5, fy=1.5)
+    darker = to_bytes(255 * (grey(truth) / 255) ** 1.8)
+    made = lab(likewise.colorize(darker, reference=np.hstack([decoy, face, decoy])).pixels)
+    print(made[100:220, 110:200, 1].mean(), np.quantile(made[100:220, 110:200, 1], 0.1))
+    assert np.quantile(made[100:220, 110:200, 1], 0.1) > 3
 
 
 def test_a_failed_download_names_the_other_method(monkeypatch):

@@ -1,13 +1,22 @@
+from collections import namedtuple
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import detail, noise, photo
 
-from likewise.engine.problem import Problem, Settings, Source, Target
-from likewise.engine.solve import solve
+from likewise.engine.problem import Guide, Settings, Source, Target
+from likewise.engine.synthesizer import Synthesizer
 from likewise.errors import InputError
 from likewise.runtime.job import Job
 
 pytestmark = pytest.mark.kernels
+Problem = namedtuple("Problem", ["sources", "target", "weights"], defaults=[()])
+
+
+def solve(problem, settings, job):
+    guides = [Guide(weight) for weight in problem.weights]
+    return Synthesizer(problem.sources, guides, job).solve(problem.target, settings, job)
 
 
 def test_a_moved_guide_moves_the_style(job):
@@ -110,7 +119,62 @@ def test_problems_that_cannot_be_solved(job):
             Settings(),
             job,
         )
+    source = Source(noise(9, 9, 1), (noise(9, 9, 2),))
     with pytest.raises(ValueError, match="expected a layer"):
-        Problem(
-            (Source(noise(9, 9, 1), (noise(9, 9, 2),)),), Target((9, 9), (noise(9, 9, 3),)), (1,)
-        )
+        solve(Problem([source], Target((9, 9), (noise(9, 9, 3),)), (1,)), Settings(), job)
+
+
+@pytest.fixture
+def prepared(job):
+    guide = photo("astronaut", 2) / np.float32(255)
+    return Synthesizer([Source(photo("gravel", 2), (guide,))], [Guide(20)], job), guide
+
+
+def test_a_synthesiser_is_prepared_once_however_its_guides_drift(prepared, job, monkeypatch):
+    synthesizer, guide = prepared
+    targets = [Target((150, 170), (guide[:150, 30:200] * gain,)) for gain in np.float32([0.5, 1.4])]
+    first = synthesizer.solve(targets[0], Settings(), job)
+    monkeypatch.setattr("likewise.engine.synthesizer.build_tree", None)
+    synthesizer.solve(targets[1], Settings(seed=5), job)
+    assert np.array_equal(synthesizer.solve(targets[0], Settings(), job).matches, first.matches)
+
+
+def test_a_weight_by_pixel_switches_a_guide_off(job):
+    guide, ramp = photo("astronaut", 4), np.indices((128, 128), np.uint8)[1][..., None] * 2
+    synthesizer = Synthesizer([Source(ramp, (guide, ramp))], [Guide(50), Guide(2)], job)
+    share = (ramp < 128).astype(np.float32)
+
+    def columns(occluder, weights):
+        seen = np.where(share > 0, guide[:, ::-1][::-1], occluder)
+        target = Target((128, 128), (seen, ramp), weights)
+        return synthesizer.solve(target, Settings(), job).coordinates()[..., 2]
+
+    made = columns(guide[::-1, ::-1], (share, None))
+    assert np.array_equal(made, columns(noise(128, 128, 3), (share, None)))
+    assert np.abs(made - np.arange(128))[:, 72:].mean() < 3
+    assert np.abs(made - np.arange(128))[:, :56].mean() > 10
+    assert np.abs(columns(guide[::-1, ::-1], ()) - np.arange(128))[:, 72:].mean() > 10
+
+
+def test_a_start_is_kept_where_it_is_good_and_solved_again_where_stale(prepared, job):
+    synthesizer, guide = prepared
+    target = Target((150, 170), (guide[41:191, 33:203].copy(),))
+    start = synthesizer.solve(target, Settings(), job)
+    target.guides[0][:, 110:], stale = guide[100:250, 20:80], np.zeros((150, 170), bool)
+    stale[:, 110:] = True
+    for settings in Settings(seed=1), Settings(quality="best"):
+        field = synthesizer.solve(replace(target, start=start, stale=stale), settings, job)
+        assert np.mean((field.coordinates() == start.coordinates())[:, :100]) > 0.95
+        assert np.abs(field.gather([guide], job) - target.guides[0])[:, 115:].mean() < 0.02
+    with pytest.raises(InputError, match="another size"):
+        synthesizer.solve(Target((20, 20), (guide[:20, :20],), start=start), Settings(), job)
+
+
+@pytest.mark.parametrize("level", [0, 1, 2])
+def test_a_layout_at_any_level_is_followed(job, level):
+    style, side = noise(160, 160, 1), 96 >> level
+    corner = np.array([0, 40, 8]) >> level
+    layout = np.moveaxis(np.indices((1, side, side))[:, 0], 0, 2) + corner
+    target = Target((96, 96), layout=layout)
+    field = Synthesizer([Source(style)], [], job).solve(target, Settings(levels=2), job)
+    assert np.array_equal(field.gather([style], job), style[40:136, 8:104])

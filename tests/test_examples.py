@@ -1,18 +1,23 @@
-"""The gallery's scripts run, and each makes its picture."""
+"""The gallery's scripts run, and each makes the picture that the docs show."""
 
 import runpy
 
+import numpy as np
 import pytest
-from helpers import PICTURES
+from helpers import PICTURES, unlikeness
 from PIL import Image
 
 SCRIPTS = sorted((PICTURES.parent / "gallery").glob("*.py"))
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
-def test_gallery(script, tmp_path, monkeypatch, request):
-    if "color" in script.stem or "palette" in script.stem:
-        request.getfixturevalue("weights")
+def test_gallery(script, tmp_path, monkeypatch, weights):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(script))
-    assert Image.open(f"{script.stem}.jpg").width > 600
+    made, shown = (
+        np.asarray(Image.open(folder / f"{script.stem}.jpg"))
+        for folder in (tmp_path, PICTURES.parents[1] / "docs" / "pictures")
+    )
+    color, texture = unlikeness(made, shown)
+    assert color < 2
+    assert texture < 0.12

@@ -379,3 +379,28 @@ def test_color_under_clear_pixels_is_kept():
         likewise.colorize(packed, reference=SMALL, method="local"),
     ):
         assert np.array_equal(made.pixels[:, 50:], packed[:, 50:])
+
+
+@pytest.mark.parametrize("mode", ["YCbCr", "LAB"])
+def test_tiffs_in_other_colour_models(tmp_path, mode):
+    Image.fromarray(SMALL).convert(mode).save(tmp_path / "a.tif")
+    assert psnr(likewise.read(tmp_path / "a.tif").color, SMALL) > 40
+
+
+def test_a_stack_in_one_directory_is_no_single_picture(tmp_path):
+    with pytest.raises(InputError, match="5 pages"):
+        likewise.read(write(tmp_path / "a.tif", SMALL, description="ImageJ=1.11a\nimages=5\n"))
+
+
+def test_premultiplied_avif(tmp_path):
+    pixels = np.dstack([SMALL, np.full(SMALL.shape[:2], 128, np.uint8)])
+    path = write(tmp_path / "a.avif", pixels, alpha_premultiplied=True, quality=95)
+    assert psnr(likewise.read(path).color, SMALL) > 32
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+def test_a_private_folder_counts_as_its_files_permissions(tmp_path, usual_umask):
+    result = UNCHANGED.apply(write(tmp_path / "private" / "in.png", SMALL))
+    (tmp_path / "private").chmod(0o700)
+    assert result.save(tmp_path / "out.png").stat().st_mode & 0o777 == 0o600
+    assert result.save(tmp_path / "private" / "out.png").stat().st_mode & 0o777 == 0o644

@@ -150,7 +150,8 @@ def test_a_doubtful_mask_is_refused_with_the_option_that_settles_it():
     image = photo("cat", 4)
     hole, wide = disc(image.shape, 40, 50, 9), disc(image.shape, 37, 56, 30)
     clear_hole = np.dstack([np.zeros_like(image), ~hole * np.uint8(255)])
-    for mask in Image.fromarray(~wide), clear_hole, photo("coffee")[:75, :113] // 2 + 60:
+    bottom = Image.fromarray(np.indices(hole.shape)[0] < 52)
+    for mask in bottom, Image.fromarray(~wide), clear_hole, photo("coffee")[:75, :113] // 2 + 60:
         with pytest.raises(likewise.InputError, match="--mask-is"):
             likewise.fill(image, mask=mask)
     with pytest.raises(likewise.InputError, match="--mask-is"):
@@ -161,6 +162,17 @@ def test_a_doubtful_mask_is_refused_with_the_option_that_settles_it():
     )
     assert np.array_equal(
         likewise.fill(image, mask=clear_hole, mask_is="clear"), likewise.fill(image, mask=hole)
+    )
+
+
+def test_a_painted_jpeg_of_a_smooth_sky():
+    sky = to_bytes(np.linspace(90, 200, 120)[:, None, None] + noise(120, 160, 3) / 40)
+    hole = disc(sky.shape, 50, 60, 12)
+    made = likewise.fill(
+        sky, mask=as_jpeg(np.where(hole[..., None], np.uint8([255, 0, 0]), sky), 75)
+    )
+    assert np.array_equal(
+        made.pixels[~disc(sky.shape, 50, 60, 24)], sky[~disc(sky.shape, 50, 60, 24)]
     )
 
 

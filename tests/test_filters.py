@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from helpers import as_jpeg, detail, grey, noise, photo, program, psnr, to_bytes, write
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageFilter, ImageOps
 from safetensors.numpy import load_file
 
@@ -294,3 +295,25 @@ def test_a_smoothed_painting_as_the_before_image_teaches_marks_not_sharpening(si
     painting = photo("grass")
     before = cv2.bilateralFilter(cv2.GaussianBlur(painting, (0, 0), sigma), 15, 20, 5)
     assert "brush marks" in likewise.learn(before, painting).summary
+
+
+def test_from_the_previous_result_noise_changes_little():
+    image, style = photo("cat"), photo("coffee-oil")
+    noisy = to_bytes(image + np.random.default_rng(0).integers(-1, 2, image.shape))
+    first = likewise.stylize(image, style=style)
+    again, afresh = (likewise.stylize(noisy, style=style, previous=p) for p in (first, None))
+    changes = [np.abs(made.pixels - first.pixels.astype(int)).mean() for made in (again, afresh)]
+    assert changes[0] < 1 < 3 < changes[1]
+
+
+def test_marks_are_the_paintings_own_and_not_noise(oil):
+    def patches(pixels, step):
+        plane = grey(pixels).astype(np.float32)
+        fine = sliding_window_view(plane - cv2.GaussianBlur(plane, (0, 0), 2), (7, 7))
+        rows = fine[::step, ::step].reshape(-1, 49)
+        return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-3)
+
+    ramp = np.tile(np.linspace(40, 220, 160).astype(np.uint8)[:, None], (120, 1, 3))
+    for made in oil.apply(ramp), likewise.stylize(ramp, style=photo("coffee-oil")):
+        likeness = patches(made.pixels, 9) @ patches(photo("coffee-oil"), 1).T
+        assert likeness.max(1).mean() > 0.75

@@ -9,9 +9,10 @@ from likewise.engine.distance import patch_distance
 from likewise.engine.index import build_tree, describe, feature_count, find_leaf, sample_corners
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import ROW
+from likewise.engine.packing import Packing
 from likewise.engine.plane import Plane, halve
-from likewise.engine.problem import Problem, Settings, Source, Target
-from likewise.engine.pyramid import build_pyramid, whole_patches
+from likewise.engine.problem import Guide
+from likewise.engine.pyramid import Level, whole_patches
 from likewise.engine.vote import vote
 from likewise.fit.color_map import GRID, ColorMap
 
@@ -29,8 +30,10 @@ def probes():
     import numba
 
     @numba.njit
-    def distance(source, at, stride, target, target_at, target_stride, rows, row_bytes):
-        return patch_distance(source, at, stride, target, target_at, target_stride, rows, row_bytes)
+    def distance(source, at, stride, target, target_at, target_stride, rows, row_bytes, weights):
+        return patch_distance(
+            source, at, stride, target, target_at, target_stride, rows, row_bytes, weights
+        )
 
     @numba.njit
     def leaf(tree, flat, at, stride, channels, features):
@@ -48,17 +51,12 @@ def test_distance(probes, size, channels):
         source.pixels[...], target.pixels[...] = 255, 0
     y, x = 40 - size, 37 - size
     gaps = source.pixels[y:, x:].astype(int) - target.pixels[1 : 1 + size, 2 : 2 + size]
-    found = probes[0](
-        source.flat,
-        y * source.stride + x * channels,
-        source.stride,
-        target.flat,
-        target.stride + 2 * channels,
-        target.stride,
-        size,
-        size * channels,
-    )
-    assert found == (gaps**2).sum()
+    places = source.flat, y * source.stride + x * channels, source.stride
+    places += target.flat, target.stride + 2 * channels, target.stride, size, size * channels
+    assert probes[0](*places, target.flat[:0]) == (gaps**2).sum()
+    weights = plane_of(noise(33, 35, channels, seed=2) % 129)
+    scaled = np.floor(gaps * weights.pixels[1 : 1 + size, 2 : 2 + size] / 128 + 0.5)
+    assert probes[0](*places, weights.flat) == (scaled**2).sum()
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
@@ -92,14 +90,12 @@ def test_halving(job):
 
 def test_packed_distance_is_the_weighted_distance(job):
     style, guide = noise(20, 20, 3), noise(20, 20, 2, dtype=np.uint16, seed=1)
-    problem = Problem((Source(style, (guide,)),), Target((20, 20), (guide,)), (3.0,))
-    pyramid = build_pyramid(problem, Settings(), job)
-    packed = pyramid.levels[0].source.pixels.astype(float)
+    packing, plane = Packing.of([Guide(1), Guide(3, 0.25, 0.5)], [3, 2]), Plane.blank((20, 20), 5)
+    packing.pack([style, guide], plane, 0, job)
+    packed, guide = plane.pixels.astype(float), guide.clip(0.25 * 65535, 0.5 * 65535)
     expected = (np.diff(style.astype(float), axis=0) ** 2).sum() / 3
     expected += (np.diff(guide / 257, axis=0) ** 2).sum() * 3 / 2
-    assert (np.diff(packed, axis=0) ** 2).sum() / pyramid.packing.unit == pytest.approx(
-        expected, rel=0.003
-    )
+    assert (np.diff(packed, axis=0) ** 2).sum() / packing.unit == pytest.approx(expected, rel=0.003)
 
 
 def test_whole_patches():
@@ -112,8 +108,7 @@ def test_whole_patches():
 
 @pytest.mark.parametrize("channels", [2, 10])
 def test_every_patch_falls_in_its_own_small_leaf(job, probes, channels):
-    problem = Problem((Source(noise(30, 30, channels)),), Target((30, 30)))
-    level = build_pyramid(problem, Settings(), job).levels[0]
+    level = Level(plane := plane_of(noise(30, 30, channels)), None, plane)
     tree = build_tree(level, 5, sample_corners(level, 5, 10_000, np.random.default_rng(0)))
     features, plane = np.empty(feature_count(channels), np.float32), level.source
     for y, x in np.ndindex(26, 26):

@@ -25,6 +25,8 @@ PRIVATE = {
     "XMP-MP:RegionPersonDisplayName": "Secret Cleo",
     "XMP-drone-dji:CamReverse": "Secret drone",
     "XMP-digiKam:TagsList": "People/Secret Dora",
+    "XMP-mediapro:People": "Secret Emil",
+    "IPTC:SupplementalCategories": "x, Secret Emil",
     "IPTC:City": "Secret city",
     "IPTC:Keywords": "Secret Bert",
     "XMP-dc:Subject": "Secret Dora",

@@ -111,4 +111,6 @@ def test_help_loads_nothing_heavy():
 
 
 def test_every_public_name_loads():
-    assert all(getattr(likewise, name).__name__ == name for name in likewise.__all__)
+    assert all(
+        getattr(likewise, name).__name__ == name for name in likewise.__all__ if name != "defaults"
+    )

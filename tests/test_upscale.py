@@ -9,7 +9,7 @@ from likewise.tasks.upscale.noise import noise_level
 from likewise.tasks.upscale.prior import convolve
 
 
-def resized(pixels, size, kind=Image.BICUBIC):
+def bicubic(pixels, size, kind=Image.BICUBIC):
     return np.asarray(Image.fromarray(np.asarray(pixels)).resize(size, kind))
 
 
@@ -38,16 +38,16 @@ def test_convolution(side, channels, outputs, width):
 @pytest.mark.parametrize("scale", [2, 3, 4])
 def test_it_beats_lanczos(scale):
     truth = lettering()
-    small = resized(truth, (360 // scale,) * 2)
+    small = bicubic(truth, (360 // scale,) * 2)
     assert (
         psnr(likewise.upscale(small, scale=scale), truth)
-        > psnr(resized(small, (360, 360), Image.LANCZOS), truth) + 1
+        > psnr(bicubic(small, (360, 360), Image.LANCZOS), truth) + 1
     )
 
 
 def test_an_example_of_similar_things_helps():
     truth = lettering()
-    small = resized(truth, (90, 90))
+    small = bicubic(truth, (90, 90))
     assert (
         psnr(likewise.upscale(small, scale=4, example=lettering(1, 600)), truth)
         > psnr(likewise.upscale(small, scale=4), truth) + 0.5
@@ -59,7 +59,7 @@ def test_reduced_again_it_gives_the_input_back(scale):
     small = photo("cat", 4)
     made = likewise.upscale(small, scale=scale, quality="draft").pixels
     assert made.shape[:2] == (round(75 * scale), round(113 * scale))
-    assert psnr(resized(made, (113, 75)), small, 1) > 48
+    assert psnr(bicubic(made, (113, 75)), small, 1) > 48
 
 
 def test_noise_and_blocks_are_measured_and_not_sharpened():
@@ -80,18 +80,18 @@ def test_noise_and_blocks_are_measured_and_not_sharpened():
             < 1.5
         )
         assert psnr(likewise.upscale(spoiled, scale=2), ideal) > psnr(
-            resized(spoiled, (512, 512), Image.LANCZOS), ideal
+            bicubic(spoiled, (512, 512), Image.LANCZOS), ideal
         )
 
 
 def test_detail_restores_texture_and_leaves_plain_areas_plain():
     truth = grey(photo("gravel"))[:256, :256].copy()
     truth[:, 192:] = 128
-    small = resized(truth, (64, 64))
+    small = bicubic(truth, (64, 64))
     made = likewise.upscale(small, scale=4, example=grey(photo("gravel"))[256:], detail=True).pixels
     assert 0.8 < detail(made[:, :180]) / detail(truth[:, :180]) < 1.2
     assert detail(made[:, 220:]) < 0.5
-    assert psnr(resized(made, (64, 64)), small) > 45
+    assert psnr(bicubic(made, (64, 64)), small) > 45
 
 
 @pytest.mark.kernels

@@ -7,17 +7,19 @@ from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
-from likewise.batches.journal import Entry, Journal, Recipe, record, to_recipe
+from likewise import defaults
+from likewise.api.options import check_choice
+from likewise.batches.journal import JOURNAL, Entry, Journal, Recipe, record, to_recipe
 from likewise.batches.names import PathLike, assign, mirrored, named_file
 from likewise.batches.run import Outcome, Task, process, process_on
 from likewise.batches.walk import find_images
-from likewise.errors import OptionError, OutputError
-from likewise.image.decode import check_size, decode_file, sizes
+from likewise.defaults import Metadata
+from likewise.errors import Loss, OptionError, OutputError
+from likewise.image.checks import check_size
+from likewise.image.decode import decode_file, sizes
 from likewise.image.encode import FORMATS
-from likewise.image.metadata.privacy import Keep
 from likewise.image.read import LARGEST
 from likewise.image.write import check_output
-from likewise.options import check_choice
 from likewise.runtime.output import real
 
 
@@ -27,17 +29,25 @@ class Batch:
     Args:
         inputs: Files, and folders to walk.
         output: A folder that mirrors the inputs, or, for one file, perhaps a file name. Without
-            it, each input gets a neighbour whose name ends in `-label`.
+            it, each input gets a neighbour whose name ends in `label`.
         format: The outputs' type, such as "png". By default each input's own, or PNG for a
             type that Likewise only reads.
         force: Replace outputs that exist.
-        resume: Keep outputs that exist, and do the rest.
+        resume: Metadata outputs that exist, and do the rest.
         metadata: That of `Result.save`.
         protect: Other files that must never be replaced, such as the examples.
         recipe: Whatever decides the look, by name; a `Path` counts by its contents. `resume`
             refuses outputs that were made with another recipe, label or protected files.
         size: The results' width and height, or their ratio to the inputs', to check early that
             the format can hold them.
+
+    Raises:
+        OutputError: An output exists, is an input, or was made with another recipe.
+
+    Example:
+        >>> for outcome in likewise.Batch("cat.jpg", "out/").run(likewise.palette):
+        ...     print(outcome.error or outcome.output.name)
+        cat.jpg
     """
 
     def __init__(
@@ -49,7 +59,7 @@ class Batch:
         format: str | None = None,
         force: bool = False,
         resume: bool = False,
-        metadata: Keep = "safe",
+        metadata: Metadata = defaults.METADATA,
         protect: Iterable[PathLike] = (),
         recipe: Mapping[str, object] | None = None,
         size: tuple[int, int] | float = 1,
@@ -66,7 +76,7 @@ class Batch:
             )
         if force and resume:
             raise OptionError("force redoes finished files and resume keeps them; choose one")
-        check_choice("metadata", metadata, Keep)
+        check_choice("metadata", metadata, Metadata)
         images, skipped = find_images(given, None if output is None else Path(output))
         journal, protected = Journal(), [Path(path) for path in protect]
         if named := named_file(given, output, suffix):
@@ -97,10 +107,14 @@ class Batch:
             if _identity(destination) in sources:
                 raise OutputError(f"{destination} is one of the inputs; choose another output")
         if resume:
-            self._check_resumable(list(outputs.values()), journal, output is not None and not named)
+            self._check_resumable(
+                outputs, journal, None if output is None or named else Path(output)
+            )
         self._check_items(size, len(outputs) > 1)
 
-    def _check_resumable(self, outputs: list[Path], journal: Journal, own_folder: bool) -> None:
+    def _check_resumable(
+        self, outputs: dict[Path, Path], journal: Journal, root: Path | None
+    ) -> None:
         recipe = self._recipe or {}
 
         def check(entry: Entry, what: object) -> None:
@@ -112,14 +126,18 @@ class Batch:
                 )
 
         unknown = 0
-        for output in (output for output in outputs if real(output).is_file()):
+        for source, output in (pair for pair in outputs.items() if real(pair[1]).is_file()):
             if entry := journal.get(output):
                 check(entry, output)
+                if entry.contents != Entry.of(source, {}).contents:
+                    self.notices.append(
+                        Loss(f"{source} has changed; delete {output} to have it done again")
+                    )
             unknown += entry is None
-        for folder in {output.parent for output in outputs} if own_folder else ():
-            entries = list(journal.of_folder(folder).values())
-            if entries and all(entry.recipe != recipe for entry in entries):
-                check(entries[0], f"what is in {folder}")
+        folders = [path.parent for path in root.rglob(JOURNAL)] if root else []
+        entries = [entry for folder in folders for entry in journal.of_folder(folder).values()]
+        if entries and all(entry.recipe != recipe for entry in entries):
+            check(entries[0], f"what is in {root}")
         if unknown:
             self.notices.append(f"{unknown} kept with no record of how they were made")
 

@@ -5,9 +5,9 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from likewise.api.result import Result
+from likewise.defaults import Metadata
 from likewise.errors import LikewiseError, OptionError
-from likewise.image.metadata.privacy import Keep
-from likewise.result import Result
 from likewise.runtime.memory import check_memory
 from likewise.runtime.output import real
 
@@ -17,7 +17,12 @@ _IN_FLIGHT = 512  # enough to keep a cluster busy; each is only two paths
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of one input."""
+    """What became of one input.
+
+    Example:
+        >>> next(likewise.Batch("cat.jpg").run(likewise.fill)).error
+        'cat.jpg has no transparency to fill; mark the hole with --mask'
+    """
 
     input: Path
     output: Path
@@ -26,7 +31,9 @@ class Outcome:
     """One line that names the file, if nothing was written."""
 
 
-def process(task: Task, source: Path, destination: Path, force: bool, metadata: Keep) -> Outcome:
+def process(
+    task: Task, source: Path, destination: Path, force: bool, metadata: Metadata
+) -> Outcome:
     try:
         try:
             result = task(source)
@@ -49,7 +56,7 @@ def process(task: Task, source: Path, destination: Path, force: bool, metadata: 
 
 
 def _process_again(
-    task: Task, source: Path, destination: Path, force: bool, metadata: Keep
+    task: Task, source: Path, destination: Path, force: bool, metadata: Metadata
 ) -> Outcome:
     """An executor runs a task again if its worker died, which may be just after writing."""
     if not force and real(destination).exists():
@@ -58,7 +65,11 @@ def _process_again(
 
 
 def process_on(
-    executor: Executor, task: Task, items: Sequence[tuple[Path, Path]], force: bool, metadata: Keep
+    executor: Executor,
+    task: Task,
+    items: Sequence[tuple[Path, Path]],
+    force: bool,
+    metadata: Metadata,
 ) -> Generator[Outcome, None, None]:
     """Outcomes as they finish. Workers may start in another folder, so paths are made absolute."""
     waiting = iter(items)

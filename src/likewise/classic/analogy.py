@@ -22,10 +22,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from likewise.arrays import Array, Floats, Ints, Mask, Pixels, plain, shape_of, to_float
 from likewise.classic import kdtree
 from likewise.classic.kdtree import KdTree, Workspace, distance_to, nearest, set_query
+from likewise.defaults import Quality
 from likewise.engine.field import Field
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import ROW
-from likewise.engine.problem import Quality, Settings
+from likewise.engine.problem import Settings
 from likewise.image.color import thinned
 from likewise.runtime.jit import kernel
 from likewise.runtime.job import Job

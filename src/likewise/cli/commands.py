@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import likewise
+from likewise import defaults
 from likewise.cli import console, options
 from likewise.cli.material import run_material
 from likewise.cli.options import FILE, file_option
@@ -33,6 +34,7 @@ def commands() -> None:
 @options.filter_method
 @options.color_from
 @options.patches
+@options.effort
 @options.batch
 def apply(files: tuple[Path, ...], filter: Path | None, method: Any, **given: Any) -> int:
     """Do to each IMAGE what turned BEFORE into AFTER."""
@@ -103,10 +105,11 @@ def learn(
 @commands.command()
 @options.images
 @file_option("--style", "A painting, a drawing or a plain texture.", required=True)
-@click.option("--strength", type=float, metavar="X", help="From 0, no change, to 2. [default: 1]")
-@click.option("--scale", type=float, metavar="X", help="The size of the strokes. [default: 1]")
+@options.number("--strength", defaults.STRENGTH, "From 0, no change, to 2.")
+@options.number("--scale", defaults.STROKE_SCALE, "The size of the strokes.")
 @options.color_from
 @options.coherence
+@options.effort
 @options.batch
 def stylize(images: tuple[Path, ...], style: Path, **given: Any) -> int:
     """Repaint each IMAGE with the marks of a painting."""
@@ -176,8 +179,7 @@ def remap(field: Path, images: tuple[Path, ...], normal_map: bool, green: Any, *
     Give one IMAGE for each example that the field was made from.
     """
     run = Run("remapped", images[:1], [field, *images[1:]], given)
-    run.take("quality", "seed")
-    normal: Any = (green or "auto") if normal_map else None
+    normal: Any = green if normal_map else None
     return run.each(lambda _, **settings: likewise.remap(field, *images, normal=normal, **settings))
 
 
@@ -189,9 +191,8 @@ def remap(field: Path, images: tuple[Path, ...], normal_map: bool, green: Any, *
     "--example", "A picture to fill from, in place of the surroundings. May repeat.", multiple=True
 )
 @options.coherence
-@click.option(
-    "--patch-size", type=int, metavar="N", help="Odd; larger keeps larger shapes. [default: 7]"
-)
+@options.number("--patch-size", defaults.FILL_PATCH_SIZE, "Odd; larger keeps larger shapes.")
+@options.effort
 @options.batch
 def fill(
     images: tuple[Path, ...], mask: Path | None, example: tuple[Path, ...], **given: Any
@@ -205,21 +206,20 @@ def fill(
     )
 
 
-_colors = click.option(
-    "--colors", type=int, metavar="N", help="How many colours the palette has. [default: 5]"
-)
+_colors = options.number("--colors", defaults.COLORS, "How many colours the palette has.")
 
 
 @commands.command()
 @options.images
 @file_option("--reference", "A colour photo of the same kinds of thing. May repeat.", multiple=True)
 @file_option("--hints", "Strokes of colour, on a transparent layer or on a copy of the photo.")
-@click.option(
+@options.choice(
     "--method",
-    type=options.choice("semantic", "local", "palette"),
-    help="With an 88 MB model, without, or the simple method. [default: semantic]",
+    defaults.ColorMethod,
+    defaults.COLOR_METHOD,
+    "With an 88 MB model, without, or the simple method.",
 )
-@click.option("--saturation", type=float, metavar="X", help="Multiplies the chroma. [default: 1]")
+@options.number("--saturation", defaults.SATURATION, "Multiplies the chroma.")
 @click.option(
     "--model",
     type=FILE,
@@ -227,17 +227,15 @@ _colors = click.option(
     help="A copy of facebook/dinov2-small, in place of the download.",
 )
 @_colors
-@click.option(
-    "--patch-size", type=int, metavar="N", help="The palette method's patches. [default: 3]"
-)
+@options.number("--patch-size", defaults.PALETTE_PATCH_SIZE, "The palette method's patches.")
 @click.option("--keep-lightness", is_flag=True, help="Take only hue and chroma from the palette.")
+@options.seed
 @options.batch
 def colorize(
     images: tuple[Path, ...], reference: tuple[Path, ...], hints: Path | None, **given: Any
 ) -> int:
     """Colour black-and-white photos from a reference or hints."""
     run = Run("colorized", images, [*reference, hints], given)
-    run.take("quality")
     settings = run.take("method", "model", "colors", "patch_size", "keep_lightness", "seed")
     colorizer = likewise.Colorizer(
         reference, **settings, workers=given["workers"], progress=run.reporter
@@ -248,11 +246,11 @@ def colorize(
 @commands.command()
 @click.argument("image", type=FILE)
 @_colors
+@options.seed
 @options.common
 def palette(image: Path, **given: Any) -> int:
     """Reduce IMAGE to its main colours, and list them."""
     run = Run("palette", [image], [], given)
-    run.take("quality")
 
     def reduce(path: Path, **settings: Any) -> likewise.Result:
         result = likewise.palette(path, **settings)
@@ -268,6 +266,7 @@ def palette(image: Path, **given: Any) -> int:
 @click.option("--scale", type=float, required=True, metavar="N", help="From just over 1 to 8.")
 @file_option("--example", "A sharp picture of similar things. May repeat.", multiple=True)
 @click.option("--detail", is_flag=True, help="Invent fine texture from the examples.")
+@options.effort
 @options.batch
 def upscale(images: tuple[Path, ...], example: tuple[Path, ...], **given: Any) -> int:
     """Enlarge pictures, learning from their own detail."""
@@ -286,13 +285,9 @@ def upscale(images: tuple[Path, ...], example: tuple[Path, ...], **given: Any) -
     required=True,
     help="A map of the style, its counterpart for the result, and their weight. May repeat.",
 )
-@click.option(
-    "--uniformity",
-    type=float,
-    metavar="X",
-    help="Higher uses the style more evenly. [default: 500]",
-)
+@options.number("--uniformity", defaults.UNIFORMITY, "Higher uses the style more evenly.")
 @options.patches
+@options.effort
 @options.common
 def synthesize(style: Path, guides: tuple[tuple[Path, Path, float], ...], **given: Any) -> int:
     """Rebuild a style to follow weighted guides. The style has weight 1."""

@@ -1,13 +1,15 @@
 """Options that several commands share, each declared once.
 
-An option that is not given is not passed on, so the defaults live in the Python API alone.
+Their choices and defaults are those of the Python API.
 """
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
+
+from likewise import defaults
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(path_type=Path, readable=False)
@@ -22,8 +24,15 @@ def together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def choice(*names: str) -> click.Choice[str]:
-    return click.Choice(names)
+def choice(name: str, choices: object, default: str | None, help: str) -> Decorator:
+    """`choices` is a `Literal` type."""
+    kind = click.Choice(get_args(choices))
+    return click.option(name, type=kind, default=default, show_default=True, help=help)
+
+
+def number(name: str, default: float, help: str) -> Decorator:
+    metavar = "N" if isinstance(default, int) else "X"
+    return click.option(name, default=default, show_default=True, metavar=metavar, help=help)
 
 
 def file_option(name: str, help: str, **more: Any) -> Decorator:
@@ -43,23 +52,20 @@ common = together(
     click.option(
         "--format", metavar="TYPE", help="png, jpg, tif, webp or avif. [default: the input's]"
     ),
-    click.option(
-        "--quality",
-        type=choice("draft", "normal", "best"),
-        help="Time against care. [default: normal]",
-    ),
-    click.option(
-        "--seed", type=int, metavar="N", help="Another seed, another arrangement. [default: 0]"
-    ),
-    click.option(
+    choice(
         "--metadata",
-        type=choice("safe", "all", "none"),
-        help="safe leaves out location, serial numbers and people's names. [default: safe]",
+        defaults.Metadata,
+        defaults.METADATA,
+        "safe leaves out location, serial numbers and people's names.",
     ),
     workers,
     file_option("--sheet", "Also write the inputs and the result side by side."),
     force,
     quiet,
+)
+seed = number("--seed", defaults.SEED, "Another seed, another arrangement.")
+effort = together(
+    choice("--quality", defaults.Quality, defaults.QUALITY, "Time against care."), seed
 )
 batch = together(
     common,
@@ -69,17 +75,12 @@ batch = together(
     ),
 )
 images = click.argument("images", nargs=-1, required=True, type=FILE, metavar="IMAGE...")
-coherence = click.option(
-    "--coherence",
-    type=float,
-    metavar="X",
-    help="Higher gives longer strokes, less true to the image. [default: 1]",
+coherence = number(
+    "--coherence", defaults.COHERENCE, "Higher gives longer strokes, less true to the image."
 )
 patches = together(
     coherence,
-    click.option(
-        "--patch-size", type=int, metavar="N", help="Odd; larger keeps larger shapes. [default: 5]"
-    ),
+    number("--patch-size", defaults.PATCH_SIZE, "Odd; larger keeps larger shapes."),
     click.option(
         "--levels",
         type=int,
@@ -87,25 +88,20 @@ patches = together(
         help="The most pyramid levels; fewer keep only fine structure.",
     ),
 )
-color_from = click.option(
-    "--color-from",
-    type=choice("auto", "image", "example"),
-    help="Whose colours the synthesised part has. [default: auto, which is mostly the image's]",
+color_from = choice(
+    "--color-from", defaults.ColorFrom, defaults.AUTO, "Whose colours the synthesised part has."
 )
-patch_method = click.option(
-    "--method",
-    type=choice("patches", "classic"),
-    help="The engine, or the 2001 algorithm. [default: patches]",
-)
-green = click.option(
+green = choice(
     "--green",
-    type=choice("auto", "up", "down"),
-    help="A normal map's green: up is OpenGL's, down DirectX's. [default: auto]",
+    defaults.Green,
+    defaults.AUTO,
+    "A normal map's green: up is OpenGL's, down DirectX's.",
 )
-mask_is = click.option(
+mask_is = choice(
     "--mask-is",
-    type=choice("auto", "light", "dark", "opaque", "clear", "changed"),
-    help="Which part of a mask is marked; changed is for a painted copy. [default: auto]",
+    defaults.MaskIs,
+    defaults.AUTO,
+    "Which part of a mask is marked; changed is for a painted copy.",
 )
 material = together(
     file_option("--avoid", "A mask, light where the example is not to be used.", multiple=True),
@@ -130,12 +126,19 @@ material = together(
     ),
     green,
     file_option("--save-field", "Store the field, for `remap`."),
-    patch_method,
+    choice(
+        "--method",
+        defaults.PatchMethod,
+        defaults.PATCH_METHOD,
+        "The engine, or the 2001 algorithm.",
+    ),
     patches,
+    effort,
     common,
 )
-filter_method = click.option(
+filter_method = choice(
     "--method",
-    type=choice("auto", "fit", "patches", "classic"),
-    help="Fit and then synthesise, only one of them, or the 2001 algorithm. [default: auto]",
+    defaults.FilterMethod,
+    None,
+    "Fit and then synthesise (the default), only one of them, or the 2001 algorithm.",
 )

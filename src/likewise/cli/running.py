@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +41,7 @@ class Run:
             format=self.options.pop("format", None),
             force=self.force,
             resume=self.options.pop("resume", False),
-            metadata=self.options.pop("metadata", "safe"),
+            metadata=self.options.pop("metadata"),
             protect=others,
             recipe=_recipe(self.options),
             size=size,
@@ -57,7 +56,7 @@ class Run:
             likewise.check_output(self._sheet, inputs=self.inputs, force=self.force)
 
     def take(self, *names: str) -> dict[str, Any]:
-        """Remove options that are for a first step, or that mean nothing to this verb."""
+        """Remove options that are for a first step."""
         return {name: self.options.pop(name) for name in names if name in self.options}
 
     def claim(self, path: Path) -> None:
@@ -123,14 +122,9 @@ class Run:
 
 
 def _recipe(options: dict[str, Any]) -> dict[str, object]:
-    """The options that decide the look. One that is given its default is as one left out."""
-    verb = getattr(likewise, click.get_current_context().command.name or "")
-    defaults = {name: parameter.default for name, parameter in signature(verb).parameters.items()}
-    return {
-        "--" + name.replace("_", "-"): value
-        for name, value in options.items()
-        if name not in ("workers", "model", "format", "output") and value != defaults.get(name)
-    }
+    """The options that decide the look."""
+    neutral = "workers", "model"
+    return {"--" + k.replace("_", "-"): value for k, value in options.items() if k not in neutral}
 
 
 def check_is_file(path: Path) -> None:

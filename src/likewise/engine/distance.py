@@ -11,6 +11,9 @@ from likewise.runtime.lanes import I8, I16, I32, I64, instruction, pointer, spla
 CHUNK = 16
 """A patch row is read in whole chunks, so arrays need this many spare bytes at their end."""
 
+WHOLE_WEIGHT = 128
+"""A weight by pixel is stored as its root, times this."""
+
 _BYTES = types.Array(types.uint8, 1, "C")
 _UNROLLED_ROWS = 5  # the default patch size
 
@@ -19,16 +22,20 @@ def _pick(builder: Any, vector: Any, lanes: range) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(I32, len(lanes))(list(lanes)))
 
 
-def _paired_squares(builder: Any, first: Any, second: Any, keep: Any) -> Any:
+def _paired_squares(builder: Any, first: Any, second: Any, keep: Any, weight: Any = None) -> Any:
     """Squared differences, summed in pairs: the shape that LLVM knows as pmaddwd."""
     shorts, ints = ir.VectorType(I16, CHUNK), ir.VectorType(I32, CHUNK)
     gap = builder.and_(builder.sub(builder.zext(first, shorts), builder.zext(second, shorts)), keep)
+    if weight is not None:
+        scaled = builder.mul(gap, builder.zext(weight, shorts))
+        rounded = builder.add(scaled, shorts([WHOLE_WEIGHT // 2] * CHUNK))
+        gap = builder.ashr(rounded, shorts([WHOLE_WEIGHT.bit_length() - 1] * CHUNK))
     wide = builder.sext(gap, ints)
     squares = builder.mul(wide, wide)
     return builder.add(*(_pick(builder, squares, range(start, CHUNK, 2)) for start in (0, 1)))
 
 
-@instruction(types.int64, _BYTES, *[types.int64] * 2, _BYTES, *[types.int64] * 4)
+@instruction(types.int64, _BYTES, *[types.int64] * 2, _BYTES, *[types.int64] * 4, _BYTES)
 def patch_distance(
     context: Any,
     builder: Any,
@@ -40,23 +47,27 @@ def patch_distance(
     target_stride: Any,
     rows: Any,
     row_bytes: Any,
+    weights: Any,
 ) -> Any:
-    """Sum of squared differences over `rows` rows of `row_bytes`, from the two offsets."""
+    """Sum of squared differences over `rows` rows of `row_bytes`, from the two offsets.
+
+    `weights` is laid out as the target is, or empty.
+    """
     chunk_type = ir.VectorType(I8, CHUNK)
     total = cgutils.alloca_once_value(builder, ir.VectorType(I32, CHUNK // 2)([0] * (CHUNK // 2)))
 
-    def add_row(row: Any, column: Any, keep: Any) -> None:
+    planes = [(source, source_at, source_stride), (target, target_at, target_stride)]
+
+    def add_row(row: Any, column: Any, keep: Any, weighted: bool) -> None:
         chunks = []
-        for array, at, stride in (
-            (source, source_at, source_stride),
-            (target, target_at, target_stride),
-        ):
+        for array, at, stride in planes + [(weights, target_at, target_stride)] * weighted:
             start = builder.add(builder.add(at, column), builder.mul(row, stride))
             address = pointer(context, builder, array, start, I64(CHUNK), chunk_type)
             chunks.append(builder.load(address, align=1))
-        squares = _paired_squares(builder, chunks[0], chunks[1], keep)
+        squares = _paired_squares(builder, chunks[0], chunks[1], keep, *chunks[2:])
         builder.store(builder.add(builder.load(total), squares), total)
 
+    unweighted = builder.icmp_signed("==", weights.nitems, I64(0))
     with cgutils.for_range_slice(builder, I64(0), row_bytes, I64(CHUNK)) as (column, _):
         left = builder.sub(row_bytes, column)
         left = builder.select(builder.icmp_signed("<", left, I64(CHUNK)), left, I64(CHUNK))
@@ -65,13 +76,15 @@ def patch_distance(
             "<", shorts(list(range(CHUNK))), splat(builder, builder.trunc(left, I16), CHUNK)
         )
         keep = builder.sext(inside, shorts)
-        usual = builder.icmp_signed("==", rows, I64(_UNROLLED_ROWS))
+        usual = builder.and_(builder.icmp_signed("==", rows, I64(_UNROLLED_ROWS)), unweighted)
         with builder.if_else(usual, likely=True) as (unrolled, looped):
             with unrolled:
                 for row in range(_UNROLLED_ROWS):
-                    add_row(I64(row), column, keep)
-            with looped, cgutils.for_range(builder, rows) as loop:
-                add_row(loop.index, column, keep)
+                    add_row(I64(row), column, keep, False)
+            with looped, builder.if_else(unweighted) as branches:
+                for branch, weighted in zip(branches, (False, True), strict=True):
+                    with branch, cgutils.for_range(builder, rows) as loop:
+                        add_row(loop.index, column, keep, weighted)
 
     sums = builder.zext(builder.load(total), ir.VectorType(I64, CHUNK // 2))
     for half in 4, 2, 1:

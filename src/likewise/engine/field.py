@@ -15,7 +15,12 @@ from likewise.runtime.job import Job
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """Correspondences from a synthesised picture to its sources."""
+    """Correspondences from a synthesised picture to its sources.
+
+    Example:
+        >>> likewise.texture("gravel.jpg", size=(30, 20)).field.coordinates().shape
+        (20, 30, 3)
+    """
 
     lattice: Lattice
     matches: Matches

@@ -54,7 +54,7 @@ class Axis:
 
     @cached_property
     def window(self) -> Floats:
-        """A patch's say at each offset. Every second weight adds up to the same as the rest."""
+        """A patch's weight at each offset. Every second weight adds up to the same as the rest."""
         weights = np.full(self.patch_size, 2, np.float32)
         weights[[0, -1]] = 1
         return weights

@@ -13,6 +13,9 @@ from likewise.runtime.jit import Word, helper
 
 Matches: TypeAlias = NDArray[np.uint32]
 ROW = 1 << 16
+NO_MATCH = np.uint32(0xFFFFFFFF)
+EVERYWHERE = np.ones((0, 0), bool)
+"""Stands for a mask that is true throughout, so that kernels keep one signature."""
 
 
 @helper

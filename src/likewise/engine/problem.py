@@ -1,11 +1,32 @@
 """What the engine is asked, and how hard it should try."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple, Self
 
-from likewise.arrays import Ints, Mask, Pixels, Shape
+from likewise import defaults
+from likewise.arrays import Floats, Ints, Mask, Pixels, Shape, white
+from likewise.defaults import Quality
+from likewise.engine.field import Field
 
-Quality = Literal["draft", "normal", "best"]
+LARGEST_SYNTHESIS = 70_000_000
+"""Pixels in the largest picture that a verb built on the engine takes or makes."""
+
+
+class Guide(NamedTuple):
+    """A layer that sources and targets both have. The style has weight 1."""
+
+    weight: float
+    """Spread evenly over its channels."""
+    low: float = 0
+    high: float = 1
+    """Its range, with 1 as an integer type's white. Values beyond it are clipped."""
+
+    @classmethod
+    def spanning(cls, weight: float, *layers: Pixels) -> Self:
+        """With just the range of these layers, which keeps most of their precision."""
+        low = min(float(layer.min()) / white(layer.dtype) for layer in layers)
+        return cls(weight, low, max(float(layer.max()) / white(layer.dtype) for layer in layers))
 
 
 @dataclass(frozen=True)
@@ -24,58 +45,43 @@ class Target:
 
     shape: Shape
     guides: tuple[Pixels, ...] = ()
+    weights: tuple[Floats | None, ...] = ()
+    """For each guide, perhaps (height, width, 1) shares of its weight: 0 switches it off."""
     style: Pixels | None = None
     """Fixed pixels outside `mask`, and a first guess inside it."""
     mask: Mask | None = None
     """True where pixels are to be synthesised."""
     wrap: tuple[bool, bool] = (False, False)
     """Whether the bottom joins the top, and whether the right joins the left."""
-    start: Ints | None = None
-    """A first field, in pixels of the coarsest level: (rows, columns, 3) of source, y and x."""
+    layout: Ints | None = None
+    """A rough start at any level of the pyramid: (rows, columns, 3) of source, y and x."""
+    start: Field | None = None
+    """A field for a like target. Its matches are kept unless much better ones are found."""
+    stale: Mask | None = None
+    """Where `start` is no good. Those parts are solved from the coarsest level."""
 
 
-@dataclass(frozen=True)
-class Problem:
-    """Cover the target with source patches that agree with its guides and with each other.
-
-    The style has weight 1. Each weight is spread evenly over its image's channels.
-    """
-
-    sources: tuple[Source, ...]
-    target: Target
-    weights: tuple[float, ...] = ()
-
-    def __post_init__(self) -> None:
-        first, target = self.sources[0], self.target
-        channels = [layer.shape[2] for layer in (first.style, *first.guides)]
-        if len(self.weights) != len(first.guides):
-            raise ValueError("every guide needs one weight")
-        for source in self.sources:
-            _check(source.style.shape[:2], channels, [source.style, *source.guides], source.mask)
-        _check(target.shape, channels, [target.style, *target.guides], target.mask)
-
-
-def _check(
-    shape: tuple[int, ...], channels: list[int], layers: list[Pixels | None], mask: Mask | None
+def check_layers(
+    shape: Shape, channels: Sequence[int], layers: Sequence[Pixels | None], *masks: Mask | None
 ) -> None:
-    # Kernels trust these shapes, so a mismatch must never reach them.
+    """Kernels trust these shapes, so a mismatch must never reach them."""
     for layer, count in zip(layers, channels, strict=True):
         if layer is not None and layer.shape != (*shape, count):
             raise ValueError(f"expected a layer of shape {(*shape, count)}, not {layer.shape}")
         if layer is not None and layer.dtype not in ("uint8", "uint16", "float32"):
             raise ValueError(f"expected uint8, uint16 or float32 samples, not {layer.dtype}")
-    if mask is not None and mask.shape != shape:
-        raise ValueError(f"expected a mask of shape {shape}, not {mask.shape}")
+    if any(mask is not None and mask.shape != shape for mask in masks):
+        raise ValueError(f"expected a mask of shape {shape}")
 
 
 @dataclass(frozen=True)
 class Settings:
-    patch_size: int = 5
-    uniformity: float = 500
+    patch_size: int = defaults.PATCH_SIZE
+    uniformity: float = defaults.UNIFORMITY
     """The cost of a source patch used once more than its share: ebsynth's, at patch size 5."""
-    coherence: float = 1.0
+    coherence: float = defaults.COHERENCE
     """Scales how much better a patch must be to break with its neighbours."""
     levels: int | None = None
     """The most pyramid levels; by default as many as the sizes allow."""
-    quality: Quality = "normal"
-    seed: int = 0
+    quality: Quality = defaults.QUALITY
+    seed: int = defaults.SEED

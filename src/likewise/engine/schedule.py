@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from likewise.engine.problem import Quality
+from likewise.defaults import Quality
 
 
 class Reach(Enum):
@@ -54,10 +54,12 @@ _PLANS: dict[Quality, tuple[Plan, ...]] = {
 }
 
 
-def schedule(quality: Quality, levels: int) -> list[Plan]:
-    """A plan for each level, finest first. The coarsest starts from nothing, so it gets most."""
+def schedule(quality: Quality, levels: int, from_field: bool) -> list[Plan]:
+    """A plan for each level, finest first. The coarsest gets most, unless it has a good start."""
     plans = _PLANS[quality]
     chosen = [plans[min(level, len(plans) - 1)] for level in range(levels)]
+    if from_field and levels == 1:
+        return chosen
     start = plans[-1]
     chosen[-1] = Plan(
         chosen[-1].step, start.rounds, chosen[-1].jump_cost, start.lookups, start.tree_size

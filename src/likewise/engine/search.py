@@ -15,12 +15,13 @@ from likewise.engine.distance import patch_distance
 from likewise.engine.index import Tree, describe, feature_count, find_leaf
 from likewise.engine.lattice import CORNER, NEIGHBOURS, SHIFTS
 from likewise.engine.matches import ROW, Matches, scramble, unpack
-from likewise.engine.scene import Scene, is_usable
+from likewise.engine.space import Space, is_usable
 from likewise.engine.usage import Prices, blank_echoes, note_use, with_penalties
 from likewise.runtime.jit import Word, helper, kernel
 from likewise.runtime.job import Job, even_cuts
 
 _LARGEST_BAND, _SMALLEST_BAND = 8192, 256  # nodes
+_INERTIA = np.float32(0.5)  # the share of its distance that a kept match costs
 _ONE = np.uint64(1)  # unsigned indices spare Numba its test for negative ones
 
 
@@ -35,6 +36,8 @@ class Pass(NamedTuple):
     """Whether to try one pixel each way from the best match."""
     jump_cost: float
     """The share added to a distance for each of its four neighbours that a match breaks with."""
+    kept: Matches = np.empty((0, 0), np.uint32)
+    """The matches of a start, if there is one. Another must be far better to replace one."""
 
 
 class _Scratch(NamedTuple):
@@ -44,7 +47,7 @@ class _Scratch(NamedTuple):
 
 
 def search(
-    scene: Scene, tree: Tree, prices: Prices, matches: Matches, this: Pass, job: Job
+    space: Space, tree: Tree, prices: Prices, matches: Matches, this: Pass, job: Job
 ) -> Matches:
     """Better matches for the target as it now stands."""
     improved = np.empty_like(matches)
@@ -53,10 +56,10 @@ def search(
         improved[first:end] = matches[first:end]
         scratch = _Scratch(
             np.empty(10 + this.lookups, np.int64),
-            np.empty(feature_count(scene.channels), np.float32),
+            np.empty(feature_count(space.channels), np.float32),
             blank_echoes(),
         )
-        _search_rows(first, end, scene, tree, prices, matches, improved, this, scratch)
+        _search_rows(first, end, space, tree, prices, matches, improved, this, scratch)
 
     rows, columns = matches.shape
     nodes = max(_SMALLEST_BAND, min(_LARGEST_BAND, matches.size // 8), min(8 * columns, 1 << 15))
@@ -71,7 +74,7 @@ def search(
 def _search_rows(
     first: int,
     end: int,
-    scene: Scene,
+    space: Space,
     tree: Tree,
     prices: Prices,
     old: Matches,
@@ -79,7 +82,7 @@ def _search_rows(
     this: Pass,
     scratch: _Scratch,
 ) -> None:
-    rows, columns, width = scene.rows, scene.columns, old.shape[1]
+    rows, columns, width = space.rows, space.columns, old.shape[1]
     for row in range(first, end):
         i = np.uint64(first + end - 1 - row if this.backward else row)
         here, near, shifts = new[i], rows[i, NEIGHBOURS:], rows[i, SHIFTS:]
@@ -89,7 +92,7 @@ def _search_rows(
         far_down = new[near[3]] if first <= near[3] < end else old[near[3]]
         for column in range(width):
             j = np.uint64(width - 1 - column if this.backward else column)
-            if scene.active.size and not scene.active[i, j]:
+            if space.active.size and not space.active[i, j]:
                 continue
             continuations = (
                 up[j] + shifts[0] * ROW,
@@ -101,9 +104,10 @@ def _search_rows(
                 _continuation(here, columns, j, 2),
                 _continuation(here, columns, j, 3),
             )
-            at = rows[i, CORNER] * scene.target_stride + columns[j, CORNER] * scene.channels
+            at = rows[i, CORNER] * space.target_stride + columns[j, CORNER] * space.channels
+            kept = this.kept.size > 0 and this.kept[i, j] == here[j]
             best = _improve(
-                scene, tree, prices, this, scratch, at, np.int64(here[j]), continuations
+                space, tree, prices, this, scratch, at, np.int64(here[j]), kept, continuations
             )
             here[j] = best
             note_use(prices, scratch.echoes, best)
@@ -117,36 +121,40 @@ def _continuation(matches: Matches, columns: Ints, j: Word, which: Word) -> Word
 
 
 @helper
-def _distance(scene: Scene, match: Word, at: Word) -> Word:
+def _distance(space: Space, match: Word, at: Word) -> Word:
     y, x = unpack(match)
     return patch_distance(
-        scene.source,
-        y * scene.source_stride + x * scene.channels,
-        scene.source_stride,
-        scene.target,
+        space.source,
+        y * space.source_stride + x * space.channels,
+        space.source_stride,
+        space.target,
         at,
-        scene.target_stride,
-        scene.patch_size,
-        scene.patch_size * scene.channels,
+        space.target_stride,
+        space.patch_size,
+        space.patch_size * space.channels,
+        space.weights,
     )
 
 
 @helper
 def _improve(
-    scene: Scene,
+    space: Space,
     tree: Tree,
     prices: Prices,
     this: Pass,
     scratch: _Scratch,
     at: Word,
     current: Word,
+    kept: bool,
     continuations: tuple[Word, ...],
 ) -> Word:
     """The cheapest match that can be found for the target patch at the offset `at`."""
-    distance = _distance(scene, current, at)
+    distance = _distance(space, current, at)
     if distance == 0:  # no penalty may spoil a perfect match
         return current
     best, least = current, _cost(prices, this, scratch, continuations, current, distance)
+    if kept:
+        least = _INERTIA * np.float32(distance)
 
     candidates, count, last = scratch.candidates, np.uint64(0), current
     for match in continuations:
@@ -155,11 +163,11 @@ def _improve(
         last = match
     if this.lookups:
         describe(
-            scene.target,
+            space.target,
             at,
-            scene.target_stride,
-            scene.channels,
-            scene.patch_size,
+            space.target_stride,
+            space.channels,
+            space.patch_size,
             scratch.features,
             0,
         )
@@ -177,9 +185,9 @@ def _improve(
             count = np.uint64(4)
         for number in range(count):
             match = candidates[number]
-            if is_usable(scene, match):
+            if is_usable(space, match):
                 cost = _cost(
-                    prices, this, scratch, continuations, match, _distance(scene, match, at)
+                    prices, this, scratch, continuations, match, _distance(space, match, at)
                 )
                 best = match if cost < least else best
                 least = min(cost, least)

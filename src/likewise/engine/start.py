@@ -1,24 +1,27 @@
 """The matches that a level starts from."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from likewise.arrays import Ints
+from likewise.arrays import Array, Ints, Shape, shape_of
+from likewise.engine.field import Field
 from likewise.engine.index import build_tree, sample_corners
 from likewise.engine.lattice import Axis, Lattice
 from likewise.engine.matches import ROW, Matches, unpack
 from likewise.engine.plane import Plane
 from likewise.engine.pyramid import Level
-from likewise.engine.scene import Scene, is_usable
 from likewise.engine.search import Pass, search
+from likewise.engine.space import Space, is_usable
 from likewise.engine.usage import Usage
 from likewise.runtime.jit import kernel
 from likewise.runtime.job import Job, even_cuts
 
+Places = tuple[Array, Array]
+"""The y and x in the atlas of each node's match."""
 _SAMPLES = 1 << 14
 _GUIDE_PASSES = 3
-_SAME_LAYOUT = 0.25  # guides that differ by less than this share of their spread
 
 
 def first_matches(
@@ -38,55 +41,62 @@ def first_matches(
         bare = Plane.blank(level.source.shape, level.source.channels)
         bare.pixels[..., style_channels:] = level.source.pixels[..., style_channels:]
         level = replace(level, source=bare)
-        if _same_layout(level, style_channels):
-            in_place = lattice.rows.corners[:, None] * np.int64(ROW) + lattice.columns.corners
-            if level.usable is not None:
-                usable = level.usable[np.ix_(lattice.rows.corners, lattice.columns.corners)]
-                in_place = np.where(usable, in_place, matches)
-            matches = in_place.astype(np.uint32)
-    scene = Scene.of(level, lattice)
-    tree, prices = build_tree(level, lattice.patch_size, corners), Usage(scene, lattice, 0).prices
+    space = Space.of(level, lattice)
+    tree, prices = build_tree(level, lattice.patch_size, corners), Usage(space, lattice, 0).prices
     for number in range(_GUIDE_PASSES):
         this = Pass(number % 2 == 1, int(rng.integers(1 << 62)), 8, True, 0.02)
-        matches = search(scene, tree, prices, matches, this, job)
+        matches = search(space, tree, prices, matches, this, job)
     return matches
 
 
-def given_matches(
-    start: Ints, origins: Ints, level: Level, lattice: Lattice, rng: np.random.Generator
-) -> Matches:
-    """Each patch goes where `start` puts its centre, or as near as the source allows."""
-    radius, (height, width) = lattice.patch_size // 2, level.source.shape
-    centres = ((axis.corners + radius) % axis.length for axis in (lattice.rows, lattice.columns))
-    source, y, x = np.moveaxis(start[np.ix_(*centres)], 2, 0)
-    y = (origins[source] + (y - radius).clip(0)).clip(0, height - lattice.patch_size)
-    x = (x - radius).clip(0, width - lattice.patch_size)
-    matches: Matches = (y.astype(np.int64) * ROW + x).astype(np.uint32)
-    if level.usable is not None:
-        barred = ~level.usable[y, x]
-        matches[barred] = rng.choice(
-            sample_corners(level, lattice.patch_size, _SAMPLES, rng), barred.sum()
+def laid_out(
+    layout: Ints, depth: int, shape: Shape, origins: Sequence[int], lattice: Lattice
+) -> Places:
+    """Each patch of the level `depth` goes where the layout puts its centre."""
+    shapes = [tuple(-(-length >> level) for length in shape) for level in range(32)]
+    if shape_of(layout) not in shapes:
+        raise ValueError(f"a layout of {shape_of(layout)} is no level of a target of {shape}")
+    ratio, radius = 2.0 ** (shapes.index(shape_of(layout)) - depth), lattice.patch_size // 2
+    rows, columns = ((a.corners + radius) % a.length for a in (lattice.rows, lattice.columns))
+    cells = np.ix_(*((centres / ratio).astype(int) for centres in (rows, columns)))
+    source, y, x = np.moveaxis(layout[cells], 2, 0)
+    y, x = y * ratio + rows[:, None] % max(ratio, 1), x * ratio + columns % max(ratio, 1)
+    top = (np.array(origins) >> depth)[source]
+    return top + (y.astype(int) - radius).clip(0), x.astype(int) - radius
+
+
+def continued(field: Field, lattice: Lattice) -> Places:
+    """Each patch continues the nearest one of a field for a target of the same size."""
+    nodes, offsets = [], []
+    for old, new in (field.lattice.rows, lattice.rows), (field.lattice.columns, lattice.columns):
+        same = old == new
+        nodes.append(
+            np.arange(len(new.corners)) if same else old.nearest(new.corners + new.patch_size // 2)
         )
+        offsets.append(new.corners - old.corners[nodes[-1]])
+    matches = field.matches.take(nodes[0], 0).take(nodes[1], 1)
+    return (matches >> 16).astype(np.int32) + offsets[0][:, None], (matches & ROW - 1).astype(
+        np.int32
+    ) + offsets[1]
+
+
+def allowed_matches(places: Places, level: Level, size: int, rng: np.random.Generator) -> Matches:
+    """The places, moved within the source. One that is barred gives way to a random one."""
+    y, x = (
+        axis.clip(0, length - size) for axis, length in zip(places, level.source.shape, strict=True)
+    )
+    matches: Matches = y.astype(np.uint32) << 16 | x.astype(np.uint32)
+    if level.usable is not None and (barred := ~level.usable[y, x]).any():
+        matches[barred] = rng.choice(sample_corners(level, size, _SAMPLES, rng), barred.sum())
     return matches
 
 
-def _same_layout(level: Level, style_channels: int) -> bool:
-    """Whether the target is the source again, or nearly: the next frame of a film, say."""
-    if level.source.shape != level.target.shape or any(level.target.margin):
-        return False
-    source, target = (
-        plane.pixels[..., style_channels:].astype(np.float32)
-        for plane in (level.source, level.target)
-    )
-    return bool(((source - target) ** 2).mean() <= _SAME_LAYOUT**2 * source.var((0, 1)).mean())
-
-
-def inherit(coarse: Lattice, matches: Matches, fine: Lattice, scene: Scene, job: Job) -> Matches:
+def inherit(coarse: Lattice, matches: Matches, fine: Lattice, space: Space, job: Job) -> Matches:
     """Each patch of the finer level continues the match of the coarse patch that it lies in."""
     inherited = np.empty(fine.shape, np.uint32)
     rows, columns = _parents(coarse.rows, fine.rows), _parents(coarse.columns, fine.columns)
     job.spread(
-        lambda first, end: _inherit_rows(first, end, scene, matches, rows, columns, inherited),
+        lambda first, end: _inherit_rows(first, end, space, matches, rows, columns, inherited),
         even_cuts(*fine.shape),
     )
     return inherited
@@ -100,12 +110,12 @@ def _parents(coarse: Axis, fine: Axis) -> Ints:
 
 @kernel
 def _inherit_rows(
-    first: int, end: int, scene: Scene, coarse: Matches, rows: Ints, columns: Ints, fine: Matches
+    first: int, end: int, space: Space, coarse: Matches, rows: Ints, columns: Ints, fine: Matches
 ) -> None:
     for i in range(first, end):
         for j in range(fine.shape[1]):
             y, x = unpack(np.int64(coarse[rows[i, 0], columns[j, 0]]))
-            top = min(max(2 * y + rows[i, 1], 0), scene.last_y)
-            match = top * ROW + min(max(2 * x + columns[j, 1], 0), scene.last_x)
+            top = min(max(2 * y + rows[i, 1], 0), space.last_y)
+            match = top * ROW + min(max(2 * x + columns[j, 1], 0), space.last_x)
             # All that lies beneath a usable coarse patch is usable.
-            fine[i, j] = match if is_usable(scene, match) else 2 * (y * ROW + x)
+            fine[i, j] = match if is_usable(space, match) else 2 * (y * ROW + x)

@@ -13,7 +13,7 @@ import numpy as np
 from likewise.arrays import Array, Floats, Mask
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import Matches, unpack
-from likewise.engine.scene import Scene
+from likewise.engine.space import Space
 from likewise.runtime.jit import Word, helper, kernel
 
 _CELL_BITS = 2
@@ -36,11 +36,11 @@ class Prices(NamedTuple):
 class Usage:
     """Keeps `prices` up to date with the matches of one level."""
 
-    def __init__(self, scene: Scene, lattice: Lattice, price: float) -> None:
+    def __init__(self, space: Space, lattice: Lattice, price: float) -> None:
         step = lattice.rows.step
-        corners = np.count_nonzero(scene.usable) or (scene.last_y + 1) * (scene.last_x + 1)
-        nodes = np.count_nonzero(scene.active) or lattice.shape[0] * lattice.shape[1]
-        cells = (scene.last_y >> _CELL_BITS) + 1, (scene.last_x >> _CELL_BITS) + 1
+        corners = np.count_nonzero(space.usable) or (space.last_y + 1) * (space.last_x + 1)
+        nodes = np.count_nonzero(space.active) or lattice.shape[0] * lattice.shape[1]
+        cells = (space.last_y >> _CELL_BITS) + 1, (space.last_x >> _CELL_BITS) + 1
         self.prices = Prices(
             np.zeros(cells, np.float32),
             np.float32(_ECHO_PRICE * price),
@@ -48,7 +48,7 @@ class Usage:
             step - 1,
         )
         self._counts = np.empty((cells[0] + 2, cells[1] + 2), np.float32)
-        self._active = scene.active
+        self._active = space.active
         self._fair_count = float(max(nodes / corners, 1 / step**2) * 4**_CELL_BITS)
         self._price = float(price)
         self._memory = 0.0

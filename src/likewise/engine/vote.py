@@ -1,4 +1,4 @@
-"""Voting: each target pixel becomes the weighted mean of what its patches say it should be."""
+"""Voting: each target pixel becomes the weighted mean of the source patches that cover it."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from likewise.arrays import Array, Bytes, Floats, Ints, Mask, plain
 from likewise.engine.lattice import Lattice
-from likewise.engine.matches import Matches, unpack
-from likewise.engine.scene import EVERYWHERE
+from likewise.engine.matches import EVERYWHERE, Matches, unpack
 from likewise.runtime.jit import kernel
 from likewise.runtime.job import BAND_PIXELS, Job, even_cuts
 from likewise.runtime.lanes import (

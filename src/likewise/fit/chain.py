@@ -10,7 +10,7 @@ from likewise.fit.color_map import ColorMap, grid_colors
 from likewise.fit.samples import REACH
 from likewise.fit.shading import Shading
 from likewise.fit.spatial import Spatial
-from likewise.fit.wide import enlarge_rows, mix_blurs, reduce
+from likewise.fit.wide import enlarge_rows, mix_blurs, quarter_size
 from likewise.image.color import luminance, with_channels
 from likewise.runtime.job import Job, even_cuts
 
@@ -96,7 +96,7 @@ class Chain:
         self.map_colors(np.zeros((1, 1, 3), np.float32))  # any compiling, where it can be announced
         blurred = None
         if spatial and spatial.blurs.any():
-            blurred = mix_blurs(spatial.planes(begin(reduce(color))), spatial.blurs)
+            blurred = mix_blurs(spatial.planes(begin(quarter_size(color))), spatial.blurs)
         ceiling = max(1.0, float(color.max())) if color.dtype.kind == "f" else 1.0
 
         def render(rows: slice) -> Floats:

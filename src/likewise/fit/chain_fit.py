@@ -12,7 +12,7 @@ import numpy as np
 from likewise.arrays import Floats
 from likewise.fit.chain import Chain
 from likewise.fit.color_fit import fit_color_map
-from likewise.fit.regression import trust, unclipped
+from likewise.fit.regression import robust_weights, unclipped
 from likewise.fit.samples import Samples, core, on_tiles
 from likewise.fit.shading import Shading, fit_shading
 from likewise.fit.spatial_fit import Differences, fit_spatial
@@ -195,10 +195,10 @@ class _Search:
         if chain.last:  # a Gauss-Newton step through it
             unshaded, slopes = fit.unshaded.reshape(-1, 3), chain.last.slopes(filtered)
             slopes *= ((filtered >= 0) & (filtered <= 1))[:, None]
-            weights = trust(unshaded, target)
+            weights = robust_weights(unshaded, target)
             target = target - unshaded + np.einsum("nck,nk->nc", slopes, filtered)
         else:
-            weights = trust(filtered, target) if chain.spatial else unclipped(target)
+            weights = robust_weights(filtered, target) if chain.spatial else unclipped(target)
         weights = weights * self.shade(chain.shading, fit.unshaded)[0].reshape(-1, 1) ** 2
         spatial = fit_spatial(differences, target, weights, slopes, self.samples, self.job)
         if chain.first or chain.last:  # the mix only stood in for the colour map's next turn

@@ -13,10 +13,10 @@ from likewise.fit.regression import (
     bending,
     evaluate,
     fit_curve,
-    hats,
     moments,
     ridge,
-    trust,
+    robust_weights,
+    tent_basis,
     unclipped,
 )
 from likewise.fit.samples import CORE, Samples
@@ -26,7 +26,7 @@ from likewise.runtime.job import Job
 _WORTH = 0.85  # a richer map must bring the score below this share
 _WORTH_RISK = 0.72  # or this, if it extends less surely to colours that were not seen
 _SMOOTH_KNOTS = 52
-_STRIDE = 5  # neighbouring samples say much the same
+_STRIDE = 5  # neighbouring samples are nearly alike
 _RAMP = np.linspace(0, 1, INNER_KNOTS)
 _STIFFNESS = 1e6  # times the noise: curves in grades bend gently
 
@@ -45,7 +45,7 @@ def fit_color_map(samples: Samples, colors: Floats, target: Floats, job: Job) ->
     """Map the tiles `colors` to the tiles `target`, leaving out those that `samples` holds."""
     train = np.flatnonzero(~samples.held.repeat(CORE * CORE))[::_STRIDE]
     x, y = colors.reshape(-1, 3)[train], target.reshape(-1, 3)[train]
-    channels = [_Data(x, y[:, c].copy(), samples.calm[train // CORE**2]) for c in range(3)]
+    channels = [_Data(x, y[:, c].copy(), samples.flatness[train // CORE**2]) for c in range(3)]
     judged = colors[samples.held]
     best, least = ColorMap(), np.inf
     for worth, fits in _candidates(channels):
@@ -104,7 +104,7 @@ def _affine(data: _Data, channel: int) -> _Channel:
         # Where the example is silent, as a grey one is on colour, nothing changes.
         gram, right = moments(features, change, weights)
         mix = ridge(gram, right, np.array([1, 1, 1, 1e-3]) * (1e-6 * weights.sum() + 1e-9))
-        weights = prior * trust(features @ mix + x[:, channel], y)
+        weights = prior * robust_weights(features @ mix + x[:, channel], y)
     return _normalised((mix[:3] + np.eye(3)[channel])[:, None] * _RAMP + mix[3] / 3)
 
 
@@ -118,7 +118,7 @@ def _outer_curve(mixed: Array, data: _Data, knots: int) -> tuple[Array, Array, f
         curve = fit_curve(mixed, y, weights, knots, noise * _STIFFNESS + 1e-4)
         predicted = evaluate(curve.astype(np.float32), mixed)
         # The root is forgiving: a rare colour must not be dropped for a first miss.
-        weights = prior * np.sqrt(trust(predicted, y))
+        weights = prior * np.sqrt(robust_weights(predicted, y))
         noise = float((weights * (predicted - y) ** 2).sum() / (weights.sum() + 1e-9))
     return curve, weights, noise
 
@@ -126,7 +126,7 @@ def _outer_curve(mixed: Array, data: _Data, knots: int) -> tuple[Array, Array, f
 def _refine(data: _Data, inner: Array, bent: bool) -> _Channel:
     """Gauss-Newton steps on the inner curves, which stay straight unless `bent`."""
     x, y, prior = data
-    basis = np.concatenate([hats(x[:, k], INNER_KNOTS) for k in range(3)], 1) if bent else x
+    basis = np.concatenate([tent_basis(x[:, k], INNER_KNOTS) for k in range(3)], 1) if bent else x
     tried: list[tuple[float, Array, Array]] = []
     for _ in range(6):
         mixed = _mix(inner, x)
@@ -137,7 +137,7 @@ def _refine(data: _Data, inner: Array, bent: bool) -> _Channel:
             break
         slope = evaluate(np.gradient(curve) * (_SMOOTH_KNOTS - 1), mixed)
         # The outer curve will follow, so let it take its part of the error here too.
-        features = np.concatenate([basis * slope[:, None], hats(mixed, 12)], 1)
+        features = np.concatenate([basis * slope[:, None], tent_basis(mixed, 12)], 1)
         gram, right = moments(features, y - predicted, weights)
         count = basis.shape[1]
         penalty = np.eye(len(gram)) * (1e-6 * len(y))

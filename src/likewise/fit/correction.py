@@ -6,7 +6,7 @@ import numpy as np
 
 from likewise.arrays import Array, Floats
 from likewise.fit.color_map import GRID, ColorMap, grid_colors
-from likewise.fit.regression import moments, ridge, trust
+from likewise.fit.regression import moments, ridge, robust_weights
 from likewise.runtime.job import Job
 
 _HUES = 18
@@ -25,7 +25,7 @@ def fit_correction(x: Floats, y: Floats, prior: Floats, base: ColorMap, job: Job
         amounts = np.zeros(features.shape[1], np.float32)
         for _ in range(2):
             so_far = predicted[:, c] + features @ amounts
-            weights = prior * trust(so_far, y[:, c])
+            weights = prior * robust_weights(so_far, y[:, c])
             noise = np.mean(weights * (so_far - y[:, c]) ** 2)
             penalty = np.repeat([0.05, 1], [2 * _HUES, len(seen)]) * (0.02 + 1e4 * noise)
             amounts = ridge(*moments(features, y[:, c] - predicted[:, c], weights), penalty)

@@ -24,10 +24,10 @@ def ridge(gram: Array, right: Array, penalty: Array | float) -> Array:
     return np.linalg.solve(gram + penalty, right)
 
 
-def trust(predicted: Array, target: Array) -> Array:
+def robust_weights(predicted: Array, target: Array) -> Array:
     """A weight for each sample, given a first prediction that has not been clipped.
 
-    A clipped target only says "at least this much", so it has no say where the prediction
+    A clipped target only says "at least this much", so it has no weight where the prediction
     agrees. Outliers, such as a retouched spot or a caption, have little.
     """
     agreed = ((predicted > 1) & (target > 1 - NEAR_CLIP)) | ((predicted < 0) & (target < NEAR_CLIP))
@@ -58,7 +58,7 @@ def evaluate(curve: Array, values: Array) -> Array:
     return heights
 
 
-def hats(values: Array, knots: int) -> Array:
+def tent_basis(values: Array, knots: int) -> Array:
     """(samples, knots): the basis whose weights are a curve's heights."""
     segment, along = locate(values, knots)
     basis = np.zeros((len(values), knots), np.float32)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from likewise.arrays import Array, Floats, Mask, Pixels, Shape, shape_of, to_float
-from likewise.fit.wide import reduce
+from likewise.fit.wide import quarter_size
 from likewise.image.color import LUMA, with_channels
 
 REACH = 8
@@ -59,13 +59,15 @@ class Samples:
         return self.surroundings[:, REACH - 2 : 2 - REACH, REACH - 2 : 2 - REACH]
 
     @cached_property
-    def calm(self) -> Floats:
+    def flatness(self) -> Floats:
         """A weight for each tile as evidence on colour. Filters and JPEG disturb the busy ones."""
         weights = 1 / (self._around.var((1, 2)).mean(1) + np.float32(_BUSY**2))
         level = self.after.mean((1, 2, 3))
-        weights *= np.where((level < 0.03) | (level > 0.97), np.float32(0.1), 1)  # calm, but mute
-        calm: Floats = weights / weights.mean()
-        return calm
+        weights *= np.where(
+            (level < 0.03) | (level > 0.97), np.float32(0.1), 1
+        )  # flat, but clipped
+        flatness: Floats = weights / weights.mean()
+        return flatness
 
     @cached_property
     def flat(self) -> Mask:
@@ -83,14 +85,17 @@ class Samples:
 
         Colour counts by the tile's mean, which JPEG leaves alone. Fine error counts in
         luminance only, less what is found in flat tiles too, which is grain.
-        `for_color` looks mostly at calm tiles.
+        `for_color` looks mostly at flat tiles.
         """
         error = predicted.clip(0, 1) - target[self.held].clip(0, 1)
         if self.lossy:  # or a filter that only imitates the codec would seem worth having
             error = error.reshape(-1, CORE // 2, 2, CORE // 2, 2, 3).mean((2, 4))
         coarse, fine = (error.mean((1, 2)) ** 2).mean(1), (error @ LUMA).var((1, 2))
         if for_color:
-            coarse, fine = coarse * self.calm[self.held], fine * np.minimum(self.calm[self.held], 1)
+            coarse, fine = (
+                coarse * self.flatness[self.held],
+                fine * np.minimum(self.flatness[self.held], 1),
+            )
         unexplained = max(_robust_mean(fine) - 0.95 * _robust_mean(fine[self.flat]), 0)
         return _robust_mean(coarse) + unexplained + self.floor
 
@@ -122,7 +127,7 @@ def draw_samples(pairs: Sequence[Pair], floor: float) -> Samples:
         x = (left[:, None, None] + span + 0 * span[:, None]).clip(0, width - 1)
         surroundings.append(_colors(pair.before[y, x]))
         after.append(_colors(pair.after[core(y), core(x)]))
-        origins.append(Origin(shape, with_channels(reduce(pair.before), 3), core(y), core(x)))
+        origins.append(Origin(shape, with_channels(quarter_size(pair.before), 3), core(y), core(x)))
         block = max(CORE, min(shape) // 24)  # whole blocks are left out, since tiles may overlap
         left_out = (top // block + 2 * (left // block)) % 5 == 0
         held.append(left_out if 0.1 < left_out.mean() < 0.4 else np.arange(len(top)) % 5 == 0)

@@ -6,7 +6,15 @@ from typing import ClassVar
 import numpy as np
 
 from likewise.arrays import Array, Floats, Shape
-from likewise.fit.regression import bending, hats, locate, moments, polynomial, ridge, trust
+from likewise.fit.regression import (
+    bending,
+    locate,
+    moments,
+    polynomial,
+    ridge,
+    robust_weights,
+    tent_basis,
+)
 from likewise.fit.samples import CORE, Samples
 
 _KNOTS = 13
@@ -73,7 +81,9 @@ def fit_shading(samples: Samples, unshaded: Floats, current: Shading | None) -> 
             part.reshape(-1, part.shape[-1])[train]
             for part in current.at_samples(samples, unshaded)
         )
-    weights = (trust(gain * z + lift, y) * samples.calm[train // CORE**2, None] ** 0.5).ravel()
+    weights = (
+        robust_weights(gain * z + lift, y) * samples.flatness[train // CORE**2, None] ** 0.5
+    ).ravel()
     # Colour and place go together, as sky does with the top. The colour map will be fitted
     # again, so let it take its part of the error here.
     terms = gain * polynomial(samples.before.reshape(-1, 3)[train])
@@ -88,7 +98,7 @@ def fit_shading(samples: Samples, unshaded: Floats, current: Shading | None) -> 
 
     def attempt(layout: int) -> tuple[float, Shading]:
         positions = [_position(layout, o.shape, o.y, o.x).ravel() for o in samples.origins]
-        basis = hats(np.concatenate(positions)[train], _KNOTS).repeat(3, 0)
+        basis = tent_basis(np.concatenate(positions)[train], _KNOTS).repeat(3, 0)
         features = np.concatenate([(factors * basis[:, None]).reshape(y.size, -1), recolor], 1)
         gram, right = moments(features, change, weights)
         penalty = np.eye(len(gram)) * 1e-4

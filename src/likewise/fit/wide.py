@@ -10,7 +10,7 @@ SIGMAS = (0.6, 1.0, 1.5, 2.2, 3.2, 4.6, 7.0, 11.0, 18.0, 30.0)
 _REDUCTION = 4
 
 
-def reduce(pixels: Pixels) -> Floats:
+def quarter_size(pixels: Pixels) -> Floats:
     height, width = (-(-length // _REDUCTION) for length in shape_of(pixels))
     return to_float(resize(pixels, (height, width)))
 

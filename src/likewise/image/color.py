@@ -33,9 +33,9 @@ def is_grey(color: Pixels) -> bool:
     return bool(tinted.mean() < 0.0005)
 
 
-def is_beyond_white(color: Pixels) -> bool:
-    """Whether a float picture has more than stray values above 1."""
-    return color.dtype.kind == "f" and bool((thinned(color) > 1.02).mean() > 0.01)
+def is_out_of_range(color: Pixels) -> bool:
+    """Whether a float picture has more than stray values above 1, or well below 0."""
+    return color.dtype.kind == "f" and bool((np.abs(thinned(color) - 0.46) > 0.56).mean() > 0.01)
 
 
 def is_out_of_scale(color: Pixels) -> bool:

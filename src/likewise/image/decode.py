@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,8 +16,9 @@ import pyvips
 from likewise.arrays import Array, to_depth, to_float
 from likewise.errors import InputError
 from likewise.image import color_tags
+from likewise.image.checks import check_size
 from likewise.image.formats import jpeg, png, tiff
-from likewise.image.formats.heif import open_heif
+from likewise.image.formats.heif import cicp_of, open_heif
 from likewise.image.identify import Kind, identify
 from likewise.image.metadata import exif, iptc
 from likewise.image.metadata.description import ATTACHED, TEXT
@@ -51,14 +52,6 @@ class Decoded:
     cicp: tuple[int, int] | None = None
     """The code points of its primaries and its curve, where those and no profile decide."""
     compressed: Compressed | None = None
-
-
-def check_size(name: object, width: int, height: int, limit: int) -> None:
-    if width * height > limit:
-        raise InputError(
-            f"{name} is {width}x{height}, over this job's limit of {limit / 1e6:g} megapixels;"
-            " use a smaller copy"
-        )
 
 
 @uses_vips
@@ -155,7 +148,9 @@ def _from_vips(image: VipsImage, path: Path, limit: int) -> Decoded:
 def _decode_plain(path: Path, kind: Kind, limit: int) -> Decoded:
     image = _open(path, kind)
     _check_single(path, image.get_n_pages(), "frames")
-    return replace(_from_vips(image, path, limit), lossy=True)
+    with path.open("rb") as file:
+        lossless = b"VP8L" in file.read(64)
+    return replace(_from_vips(image, path, limit), lossy=not lossless)
 
 
 def _decode_jpeg(path: Path, kind: Kind, limit: int) -> Decoded:
@@ -184,11 +179,15 @@ def _decode_png(path: Path, kind: Kind, limit: int) -> Decoded:
 
 def _decode_tiff(path: Path, kind: Kind, limit: int) -> Decoded:
     contents = tiff.inspect(path)
-    _check_single(path, len(contents.pages), "pages")
+    _check_single(path, contents.pictures, "pages")
+    check_size(path, *contents.size, limit)
     check_size(f"a tile of {path}", contents.tile_pixels, 1, max(limit, 1 << 24))
     try:
-        decoded = _from_vips(_open(path, kind, page=contents.pages[0]), path, limit)
-    except pyvips.Error:
+        if contents.suits_libvips:
+            decoded = _from_vips(_open(path, kind, page=contents.pages[0]), path, limit)
+        else:
+            decoded = _decode_rare_tiff(path)
+    except (pyvips.Error, ValueError):
         if contents.unusual_compression:
             raise InputError(
                 f"{path} is compressed with {contents.unusual_compression}, which Likewise does"
@@ -197,10 +196,28 @@ def _decode_tiff(path: Path, kind: Kind, limit: int) -> Decoded:
         raise
     return replace(
         decoded,
-        profile=decoded.profile or (color_tags.adobe_rgb() if contents.is_adobe_rgb else None),
+        profile=contents.blocks.pop("icc", None)
+        or (color_tags.adobe_rgb() if contents.is_adobe_rgb else None),
         metadata=contents.blocks,
         spare_channels=min(contents.spare_channels, decoded.samples.shape[2] - 1),
     )
+
+
+def _decode_rare_tiff(path: Path) -> Decoded:
+    """libvips cannot read 10 to 14 bits, 8-bit CIELAB or plain YCbCr."""
+    import cv2
+    from PIL.TiffImagePlugin import TiffImageFile
+
+    with suppress(SyntaxError), TiffImageFile(path) as image:
+        if image.mode == "LAB":  # libtiff's own conversion, which OpenCV uses, is only rough
+            return replace(decode_pillow(image), profile=None)
+    if (samples := cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
+        raise ValueError("its samples cannot be decoded")
+    samples = np.atleast_3d(samples)
+    with path.open("rb") as file:
+        dpi = exif.resolution(Reader(file))
+    order = [2, 1, 0, 3] if samples.shape[2] > 2 else [0, 1]
+    return Decoded(samples[..., order[: samples.shape[2]]], dpi=dpi)
 
 
 def _decode_heif(path: Path, kind: Kind, limit: int) -> Decoded:
@@ -214,14 +231,15 @@ def _decode_heif(path: Path, kind: Kind, limit: int) -> Decoded:
         unused = 16 - info["bit_depth"]
         for rows in np.array_split(samples, -(-len(samples) // 256)):
             rows[...] = to_depth(rows / np.float32(0xFFFF >> unused << unused), samples.dtype)
+    if heif.premultiplied_alpha:
+        opacity = np.maximum(to_float(samples[..., -1:]), 1e-9)
+        samples[..., :-1] = to_depth(to_float(samples[..., :-1]) / opacity, samples.dtype)
     decoded = Decoded(samples, **_described(info), lossy=True)
     decoded.dpi = exif.resolution(exif.reader(decoded.metadata.get("exif", b"")))
     decoded.metadata["auxiliary"] = " ".join(info.get("aux", ())).encode()
     if info.get("depth_images"):
         decoded.metadata[ATTACHED + "depth map"] = b"\1"
-    if (nclx := info.get("nclx_profile")) and not decoded.profile:
-        decoded.cicp = nclx["color_primaries"], nclx["transfer_characteristics"]
-    return decoded
+    return replace(decoded, cicp=None if decoded.profile else cicp_of(heif))
 
 
 def _open_bmp(path: Path) -> Image:
@@ -255,6 +273,8 @@ def decode_pillow(image: Image) -> Decoded:
     blocks = {TEXT + key: text.encode() for key, text in texts.items() if key != png.XMP_KEYWORD}
     if image.format == "TIFF" and (file := getattr(image, "fp", None)):
         blocks["exif"] = exif.to_block(exif.descriptions(Reader(file)))
+    name = getattr(image, "filename", "") if image.format == "AVIF" else ""
+    cicp = cicp_of(open_heif(Path(name))) if name and not image.info.get("icc_profile") else None
     image = ImageOps.exif_transpose(image)
     if image.mode == "I":  # how Pillow holds some 16-bit grey files
         image = image.convert("I;16")
@@ -262,7 +282,9 @@ def decode_pillow(image: Image) -> Decoded:
         base = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
         image = image.convert(base + "A" * image.has_transparency_data)
     info = image.info
-    decoded = Decoded(np.array(image), image.mode == "CMYK", **_described(info), lossy=lossy)
+    decoded = Decoded(
+        np.array(image), image.mode == "CMYK", **_described(info), lossy=lossy, cicp=cicp
+    )
     decoded.metadata |= blocks | {"iptc": info.get("photoshop", {}).get(iptc.IPTC_RESOURCE, b"")}
     if not decoded.profile and "srgb" not in info:
         channels = 3 if image.mode.startswith("RGB") else 1

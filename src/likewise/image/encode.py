@@ -12,7 +12,7 @@ from PIL.ExifTags import IFD, Base
 
 from likewise.arrays import to_depth, to_float
 from likewise.errors import Loss, OutputError
-from likewise.image.color import is_beyond_white
+from likewise.image.color import is_out_of_range
 from likewise.image.formats import jpeg, png, tiff, webp
 from likewise.image.metadata import exif
 from likewise.image.metadata.description import Description
@@ -88,7 +88,7 @@ def fit_to(format: Format, picture: Picture) -> tuple[Picture, list[str]]:
     if dtype.name not in format.depths:
         lost, keeper = ("float", "TIFF") if dtype.kind == "f" else ("16-bit", "PNG or TIFF")
         dtype = np.dtype(format.depths[-1])
-        clipped = " and is clipped at white" * is_beyond_white(color)
+        clipped = " and is clipped" * is_out_of_range(color)
         losses.append(
             f"{format.name} holds no {lost} samples, so it has {8 * dtype.itemsize} bits{clipped};"
             f" {keeper} keeps them"
@@ -136,9 +136,9 @@ def encode(
             tiff.describe(path, description.texts_as_xmp())
         elif format.name == "PNG":
             _save(_to_vips(picture), format, path, keep="icc")
-            png.add_chunks(path, _png_chunks(picture, description.iptc_as_xmp()))
+            png.add_chunks(path, _png_chunks(picture, description.iptc_as_xmp(losses)))
         else:
-            description = description.iptc_as_xmp().texts_as_xmp()
+            description = description.iptc_as_xmp(losses).texts_as_xmp()
             image, block = _to_vips(picture), exif.to_block(description.exif | exif.geometry(dpi))
             if packet := description.xmp.packet():
                 set_block(image, "xmp-data", packet)

@@ -27,7 +27,12 @@ def upright(samples: Array, orientation: int) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An upright image at its own depth."""
+    """An upright image at its own depth.
+
+    Example:
+        >>> likewise.read("cat.jpg").color.shape
+        (300, 451, 3)
+    """
 
     color: Pixels
     """(height, width, channels) without alpha: one channel for grey, three for colour."""

@@ -12,7 +12,8 @@ import numpy as np
 from likewise.arrays import Array, Pixels, plain, to_depth
 from likewise.errors import InputError, Loss
 from likewise.image import color_tags
-from likewise.image.decode import Decoded, check_size, decode_file, decode_pillow
+from likewise.image.checks import check_size
+from likewise.image.decode import Decoded, decode_file, decode_pillow
 from likewise.image.picture import Picture
 from likewise.image.profiles import cmyk_to_srgb, fitting_profile
 
@@ -36,11 +37,22 @@ ImageLike: TypeAlias = Union[str, os.PathLike[str], Array, "Image", Picture, Has
 def read(
     image: ImageLike, *, name: str = "the image", limit: int = LARGEST, data: bool = False
 ) -> Picture:
-    """Read an image once, to use it in several calls.
+    """Read `image` once, to use it in several calls.
 
-    `name` stands in messages for an image that has no path. A picture of more than `limit`
-    pixels is refused. With `data`, any number of channels is allowed, and none of an array's is
-    taken for alpha.
+    Args:
+        name: Stands in messages for an image that has no path.
+        limit: The most pixels that it may have.
+        data: Allow any number of channels, and take none of an array's for alpha.
+
+    Returns:
+        A `Picture`.
+
+    Raises:
+        InputError: It is missing, damaged, too large, a raw file, or has several pages.
+
+    Example:
+        >>> likewise.read("cat.jpg").size
+        '451x300'
     """
     if isinstance(image, HasPicture):
         image = image.picture

@@ -56,7 +56,7 @@ def _pull(weighted: Floats, weights: Floats) -> Floats:
     return filled / np.maximum(weights, 1)
 
 
-def reduced(pixels: Pixels, mask: Mask | None, level: int) -> tuple[Floats, Mask]:
+def block_means(pixels: Pixels, mask: Mask | None, level: int) -> tuple[Floats, Mask]:
     """Means of blocks of 2^level pixels, and which blocks lie wholly within `mask`."""
     height, width = (-(-length // 2**level) for length in shape_of(pixels))
     margins = (0, (height << level) - pixels.shape[0]), (0, (width << level) - pixels.shape[1])

@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from likewise import defaults
+from likewise.defaults import Metadata
 from likewise.errors import Loss, OutputError
 from likewise.image.color import is_out_of_scale
 from likewise.image.encode import FORMATS, Format, encode, fit_to
 from likewise.image.metadata.description import ATTACHED, Description
-from likewise.image.metadata.privacy import Keep, select
+from likewise.image.metadata.privacy import select
 from likewise.image.picture import Picture
 from likewise.runtime.output import check_destination, writing
 
@@ -35,13 +37,28 @@ def check_output(
     force: bool = False,
     size: tuple[int, int] = (0, 0),
 ) -> None:
-    """Raise now whatever saving an image at `path` would raise for its path or its size."""
+    """Raise now whatever saving an image of this `size` at `path` would raise for those.
+
+    Args:
+        inputs: Files that must not be replaced.
+        force: Whether another file may be.
+
+    Raises:
+        OutputError: It cannot be written there, or in that format.
+
+    Example:
+        >>> likewise.check_output("new.png", size=(640, 480))
+    """
     _check_fits(Path(path), size)
     check_destination(Path(path), inputs, force)
 
 
 def write(
-    picture: Picture, path: Path, force: bool, keep: Keep = "safe", exact: bool = False
+    picture: Picture,
+    path: Path,
+    force: bool,
+    keep: Metadata = defaults.METADATA,
+    exact: bool = False,
 ) -> list[Loss]:
     """Save in the format that the name asks for. Returns a notice of each thing left out."""
     format = format_for(path)

@@ -11,10 +11,10 @@ from likewise.engine.field import Field
 from likewise.fit.chain import Chain
 from likewise.fit.grain import Grain
 from likewise.fit.samples import Pair
+from likewise.image.checks import note_clipping
 from likewise.image.color import luminance
 from likewise.image.picture import Picture
 from likewise.looks.look import Arrays, Look, Options, arrays_of, model_from
-from likewise.options import note_clipping
 from likewise.runtime.job import Job
 
 _GRAIN_PIXELS, _GRAIN_BANDS = 3_000_000, 4

@@ -3,25 +3,26 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 
+from likewise import defaults
 from likewise.arrays import Array, Pixels, shape_of, to_depth, to_float
+from likewise.defaults import ColorFrom
 from likewise.engine.field import Field
-from likewise.engine.problem import Settings
+from likewise.engine.problem import LARGEST_SYNTHESIS, Settings
 from likewise.fit.chain import Chain
 from likewise.fit.samples import Pair
 from likewise.image.alpha import visible_color, with_hidden_color
+from likewise.image.checks import check_large_enough, note_clipping
 from likewise.image.color import is_grey, luminance, with_channels
 from likewise.image.picture import Picture
 from likewise.image.profiles import convert, is_grey_profile, same_space
 from likewise.image.read import LARGEST
-from likewise.options import LARGEST_SYNTHESIS, check_large_enough, note_clipping
 from likewise.runtime.job import Job
 from likewise.runtime.stored import expect
 
-ColorFrom = Literal["auto", "image", "example"]
 Arrays = Mapping[str, Array]
 
 
@@ -30,8 +31,10 @@ class Options:
     """What the user may choose anew for each picture."""
 
     settings: Settings
-    color_from: ColorFrom = "auto"
+    color_from: ColorFrom = defaults.AUTO
     strength: float = 1
+    previous: Field | None = None
+    """The field of a like picture, to start from."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -86,6 +89,11 @@ class ExampleLook(Look):
     LARGEST = LARGEST_SYNTHESIS
 
     examples: tuple[Pair, ...]
+    _prepared: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    """What rendering has worked out from the examples, by whatever option it depends on."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_prepared": {}}
 
     def render(self, picture: Picture, options: Options, job: Job) -> tuple[Picture, Field | None]:
         check_large_enough(picture, options.settings.patch_size)

@@ -1,6 +1,6 @@
 """Looks that are synthesised from patches of their after-images."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 from likewise.arrays import Floats, Pixels, shape_of, to_float
 from likewise.classic.analogy import LARGEST_EXAMPLE, analogy, match_luminance
 from likewise.engine.field import Field
-from likewise.engine.problem import Problem, Settings, Source, Target
-from likewise.engine.solve import solve
+from likewise.engine.problem import Guide, Source, Target
+from likewise.engine.synthesizer import Synthesizer
 from likewise.fit.samples import Pair
 from likewise.image.color import luminance, thinned, with_channels, with_luminance
 from likewise.image.resample import blur
@@ -31,36 +31,56 @@ _FLOAT, _DEEP = np.dtype(np.float32), np.dtype(np.uint16)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Patches(ExampleLook):
+class _Synthesised(ExampleLook):
+    @abstractmethod
+    def _prepare(self, in_color: bool, job: Job) -> tuple[list[Pixels], list[Floats], float]:
+        """Each example's style and its guide of tones, and that guide's weight."""
+
+    def _synthesizer(self, options: Options, job: Job) -> Synthesizer:
+        if (in_color := self._in_color(options)) not in self._prepared:
+            styles, guides, weight = self._prepare(in_color, job)
+            layers = zip(styles, guides, self.examples, strict=True)
+            sources = [Source(style, (guide,), pair.valid) for style, guide, pair in layers]
+            self._prepared[in_color] = Synthesizer(sources, [Guide.spanning(weight, *guides)], job)
+        synthesizer: Synthesizer = self._prepared[in_color]
+        return synthesizer
+
+    def _solve(self, guide: Floats, options: Options, job: Job, coherence: float = 1) -> Field:
+        settings, synthesizer = options.settings, self._synthesizer(options, job)
+        settings = replace(
+            settings, levels=settings.levels or _LEVELS, coherence=settings.coherence * coherence
+        )
+        return synthesizer.solve(
+            Target(shape_of(guide), (guide,), start=options.previous), settings, job
+        )
+
+    def _like_the_examples(self, image: Floats) -> tuple[Floats, np.float32, np.float32]:
+        """The luminance with the before-images' mean and deviation, and the way back."""
+        if "tones" not in self._prepared:
+            tones = [luminance(thinned(pair.before)).reshape(-1, 1, 1) for pair in self.examples]
+            self._prepared["tones"] = np.concatenate(tones)
+        gain, offset = match_luminance(self._prepared["tones"], thinned(image).reshape(-1, 1, 1))
+        return (image - offset) / gain, gain, offset
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Patches(_Synthesised):
     """The analogy by synthesis alone, as the 2001 paper sets it up for artistic filters."""
 
     KIND = "patches"
 
+    def _prepare(self, in_color: bool, job: Job) -> tuple[list[Pixels], list[Floats], float]:
+        return self._afters(in_color), [luminance(p.before) for p in self.examples], _GUIDE_WEIGHT
+
     def _filter(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, Field]:
-        image, in_color = luminance(color), self._in_color(options)
-        guides, gain, offset = _remapped(self.examples, image)
-        styles = [after * gain + offset for after in self._styles(in_color)]
-        field = self._match(styles, guides, image, options.settings, job)
-        if in_color:
-            made = field.gather(self._afters(True), job)
-        else:
-            if not _keeps_tones(self.examples[0]):  # an emboss is mid-grey in any light
-                styles = self._afters(False)
-            made = with_luminance(color, field.gather(styles, job), color.dtype, job)
+        guide, gain, offset = self._like_the_examples(luminance(color))
+        field, in_color = self._solve(guide, options, job), self._in_color(options)
+        made = field.gather(self._afters(in_color), job)
+        if not in_color:
+            if _keeps_tones(self.examples[0]):  # an emboss is mid-grey in any light
+                made = made * gain + offset
+            made = with_luminance(color, made, color.dtype, job)
         return (luminance(made) if self.chain.grey else made), field
-
-    def _styles(self, in_color: bool) -> list[Pixels]:
-        return self._afters(in_color)
-
-    def _match(
-        self,
-        styles: list[Pixels],
-        guides: list[Floats],
-        image: Floats,
-        settings: Settings,
-        job: Job,
-    ) -> Field:
-        return _solve(self.examples, styles, guides, image, _GUIDE_WEIGHT, settings, job)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -69,18 +89,9 @@ class Classic(Patches):
 
     KIND = "classic"
 
-    def _styles(self, in_color: bool) -> list[Pixels]:
-        return self._afters(False)
-
-    def _match(
-        self,
-        styles: list[Pixels],
-        guides: list[Floats],
-        image: Floats,
-        settings: Settings,
-        job: Job,
-    ) -> Field:
-        return analogy(guides[0], styles[0], image, settings, job, self.examples[0].valid)
+    def _solve(self, guide: Floats, options: Options, job: Job, coherence: float = 1) -> Field:
+        before, after, valid = self.examples[0]
+        return analogy(luminance(before), luminance(after), guide, options.settings, job, valid)
 
     @classmethod
     def restored(cls, arrays: Arrays) -> dict[str, Any]:
@@ -90,29 +101,37 @@ class Classic(Patches):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Painted(ExampleLook):
+class Painted(_Synthesised):
     """Strokes from the after-images, over the tones that the chain gives the image."""
 
     KIND = "marks"
     BEYOND_LUT = ("brush marks",)
 
+    def _prepare(self, in_color: bool, job: Job) -> tuple[list[Pixels], list[Floats], float]:
+        if self.chain.spatial:  # a line drawing: what the fit found says best where the lines go
+            return self._afters(in_color), self._fitted(job), _GUIDE_WEIGHT * _LINE_WEIGHT
+        return self._afters(in_color), [luminance(p.before) for p in self.examples], _GUIDE_WEIGHT
+
+    def _fitted(self, job: Job) -> list[Floats]:
+        """The luminance that the chain gives each before-image."""
+        if "fitted" not in self._prepared:
+            toned = (self.chain.apply(pair.before, job, _DEEP) for pair in self.examples)
+            self._prepared["fitted"] = [luminance(pixels) for pixels in toned]
+        fitted: list[Floats] = self._prepared["fitted"]
+        return fitted
+
     def _filter(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, Field]:
-        chain, examples, in_color = self.chain, self.examples, self._in_color(options)
-        if chain.spatial:  # a line drawing: what the fit found says best where the lines go
-            image, gain = luminance(chain.apply(color, job, _FLOAT)), np.float32(1)
-            guides = [luminance(chain.apply(pair.before, job, _FLOAT)) for pair in examples]
+        chain, in_color = self.chain, self._in_color(options)
+        with job.part(0, 0.1):
+            toned, under = chain.apply(color, job, _DEEP), self._fitted(job)
+        if chain.spatial:
+            guide, gain = luminance(toned), np.float32(1)
         else:
-            image = luminance(color)
-            guides, gain, _ = _remapped(examples, image)
-        styles, settings = self._afters(in_color), options.settings
-        settings = replace(settings, coherence=settings.coherence * _STROKE_COHERENCE)
-        weight = _GUIDE_WEIGHT * (_LINE_WEIGHT if chain.spatial else float(gain) ** -2)
-        with job.part(0, 0.8):
-            field = _solve(examples, styles, guides, image, weight, settings, job)
-        del guides, image
-        with job.part(0.8, 1):
-            toned = chain.apply(color, job, _DEEP)
-            under = [luminance(chain.apply(pair.before, job, _DEEP)) for pair in examples]
+            guide, gain, _ = self._like_the_examples(luminance(color))
+        with job.part(0.1, 1):
+            field = self._solve(guide, options, job, _STROKE_COHERENCE)
+        del guide
+        styles = [source.style for source in self._synthesizer(options, job).sources]
         made, beneath = field.gather(styles, job), field.gather(under, job)
         if not in_color:
             # The search prefers quiet patches, so the marks are brought back up to the example's,
@@ -133,7 +152,7 @@ class Painted(ExampleLook):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Textured(ExampleLook):
+class Textured(_Synthesised):
     """A function of the picture, with canvas, paper or light brushwork laid over it.
 
     The examples' before-images have been through the chain, so the texture is what they lack.
@@ -142,21 +161,21 @@ class Textured(ExampleLook):
     KIND = "texture"
     BEYOND_LUT = ("texture",)
 
+    def _prepare(self, in_color: bool, job: Job) -> tuple[list[Pixels], list[Floats], float]:
+        textures = [
+            after - with_channels(to_float(pair.before), after.shape[2])
+            for after, pair in zip(self._afters(in_color), self.examples, strict=True)
+        ]
+        # Loosely guided, so that large pieces are copied whole: where patches blend, texture fades.
+        weight = float(np.mean([thinned(texture).var() for texture in textures])) / _ALIKE_TONES**2
+        return textures, [blur(luminance(p.before), _TONE_BLUR) for p in self.examples], weight
+
     def _filter(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, Field]:
         with job.part(0, 0.3):
             fitted = self.chain.apply(color, job, _FLOAT)
-        textures = [
-            after - with_channels(to_float(pair.before), after.shape[2])
-            for after, pair in zip(
-                self._afters(self._in_color(options)), self.examples, strict=True
-            )
-        ]
-        guides = [blur(luminance(pair.before), _TONE_BLUR) for pair in self.examples]
-        image = blur(luminance(fitted), _TONE_BLUR)
-        # Loosely guided, so that large pieces are copied whole: where patches blend, texture fades.
-        weight = float(np.mean([thinned(texture).var() for texture in textures])) / _ALIKE_TONES**2
         with job.part(0.3, 1):
-            field = _solve(self.examples, textures, guides, image, weight, options.settings, job)
+            field = self._solve(blur(luminance(fitted), _TONE_BLUR), options, job)
+        textures = [source.style for source in self._synthesizer(options, job).sources]
         made = field.gather(textures, job)
         wanted = np.mean([np.abs(thinned(texture)).mean() for texture in textures])
         made *= np.float32(np.clip(wanted / (np.abs(thinned(made)).mean() + 1e-9), 1, _MOST_BOOST))
@@ -164,40 +183,9 @@ class Textured(ExampleLook):
         return (luminance(made) if self.chain.grey else made), field
 
 
-def _remapped(
-    examples: Sequence[Pair], image: Floats
-) -> tuple[list[Floats], np.float32, np.float32]:
-    """The before-images' luminance with the image's mean and deviation; the gain; the offset."""
-    guides = [luminance(pair.before) for pair in examples]
-    pooled = (
-        np.concatenate([thinned(guide).reshape(-1, 1, 1) for guide in guides])
-        if len(guides) > 1
-        else guides[0]
-    )
-    gain, offset = match_luminance(pooled, image)
-    return [guide * gain + offset for guide in guides], gain, offset
-
-
 def _keeps_tones(pair: Pair) -> bool:
     before, after = (luminance(thinned(pixels)).ravel() for pixels in (pair.before, pair.after))
     return bool(np.cov(before, after)[0, 1] >= 0.5 * before.std() * after.std())
-
-
-def _solve(
-    examples: Sequence[Pair],
-    styles: Sequence[Pixels],
-    guides: Sequence[Floats],
-    image: Floats,
-    weight: float,
-    settings: Settings,
-    job: Job,
-) -> Field:
-    sources = tuple(
-        Source(style, (guide,), pair.valid)
-        for pair, style, guide in zip(examples, styles, guides, strict=True)
-    )
-    problem = Problem(sources, Target(shape_of(image), (image,)), (weight,))
-    return solve(problem, replace(settings, levels=settings.levels or _LEVELS), job)
 
 
 def _boldness(painted: Floats, beneath: Floats) -> float:

@@ -14,8 +14,8 @@ from likewise.image.color import luminance, with_channels
 from likewise.image.picture import Picture
 from likewise.image.profiles import in_space
 from likewise.image.resample import resize, within
-from likewise.looks.registration import Placement, certainty_as_it_stands, refine, search
 from likewise.runtime.job import Job
+from likewise.vision.alignment import Placement, certainty_as_it_stands, refine, search
 
 _SURE_IN_PLACE, _SURE_ANYWHERE = 8.5, 10.0  # a search has many more chances to be lucky
 _SMALLEST_JUDGED = 32

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from likewise.arrays import Floats, shape_of, to_depth
 from likewise.classic.analogy import LARGEST_EXAMPLE
+from likewise.defaults import FilterMethod
 from likewise.errors import InputError, OptionError
 from likewise.fit.chain import Chain
 from likewise.fit.chain_fit import fit_chain
 from likewise.fit.grain import Grain
 from likewise.fit.samples import CORE, Pair, Samples, draw_samples
-from likewise.image.color import LUMA, is_beyond_white, is_grey
-from likewise.image.decode import check_size
+from likewise.image.checks import check_large_enough, check_size
+from likewise.image.color import LUMA, is_grey, is_out_of_range
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile
 from likewise.looks.colorized import Colorized
@@ -23,10 +24,7 @@ from likewise.looks.look import Look
 from likewise.looks.painted import Classic, Painted, Patches, Textured
 from likewise.looks.pairs import make_pair
 from likewise.looks.tone import fit_tone
-from likewise.options import check_large_enough
 from likewise.runtime.job import Job
-
-Method = Literal["auto", "fit", "patches", "classic"]
 
 # In levels of 255.
 _ROUNDING = 0.4
@@ -36,7 +34,9 @@ _MOST_COLOR_MISSED = 1.2
 _MOST_MISSED = 4.5  # by the means of tiles, beyond what grain accounts for
 
 
-def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, job: Job) -> Look:
+def study(
+    pictures: Sequence[tuple[Picture, Picture]], method: FilterMethod | None, job: Job
+) -> Look:
     """Learn a look. With no `method`, pictures that are not pairs are refused."""
     profile = fitting_profile(pictures[0][0].profile, 3) or fitting_profile(
         pictures[0][1].profile, 3
@@ -57,10 +57,10 @@ def study(pictures: Sequence[tuple[Picture, Picture]], method: Method | None, jo
     if all(map(_is_unchanged, pairs)):
         return Fitted(summary="found no change between the before and the after")
     for picture in (picture for pair in pictures for picture in pair):
-        if is_beyond_white(picture.color):
+        if is_out_of_range(picture.color):
             raise InputError(
-                f"{picture.name} is brighter than white, and filters are learned from 0 to 1;"
-                " scale the pair into that"
+                f"{picture.name} is brighter than white or darker than black, and filters are"
+                " learned from 0 to 1; scale the pair into that"
             )
     for before, _ in pictures:
         check_large_enough(before, 2 * CORE)

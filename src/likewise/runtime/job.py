@@ -23,7 +23,14 @@ BAND_PIXELS = 1 << 16  # enough work to hide the cost of a call, little enough t
 
 @dataclass(frozen=True)
 class Progress:
-    """What a progress callback is told. Raising from the callback cancels the work."""
+    """What a progress callback is told. Raising from the callback cancels the work.
+
+    Example:
+        >>> reports = []
+        >>> _ = likewise.palette("cat.jpg", progress=reports.append)
+        >>> reports[-1].fraction
+        1.0
+    """
 
     stage: str
     """A word for what is being done, such as "synthesising"."""

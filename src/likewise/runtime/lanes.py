@@ -180,3 +180,10 @@ def least_lane(_context: Any, builder: Any, lanes: Any) -> Any:
         others = builder.shuffle_vector(lanes, lanes, order)
         lanes = builder.select(builder.fcmp_ordered("<", lanes, others), lanes, others)
     return builder.extract_element(lanes, I32(0))
+
+
+@instruction(_LANES, _LANES, types.float32, types.float32)
+def clipped(_context: Any, builder: Any, lanes: Any, low: Any, high: Any) -> Any:
+    for comparison, bound in (">", splat(builder, low, LANES)), ("<", splat(builder, high, LANES)):
+        lanes = builder.select(builder.fcmp_ordered(comparison, lanes, bound), lanes, bound)
+    return lanes

@@ -13,7 +13,14 @@ _WORDS = re.compile(
 
 
 def check_memory(error: BaseException | None = None, *, spare: int = _SPARE) -> None:
-    """Raise `MemoryError` if that is what `error` comes to, or if `spare` bytes cannot be had."""
+    """Tell a lack of memory from the other failures as which libraries report it.
+
+    Raises:
+        MemoryError: That is what `error` comes to, or `spare` bytes cannot be had.
+
+    Example:
+        >>> likewise.check_memory(OSError("no such file"))
+    """
     if isinstance(error, MemoryError):
         raise error
     try:

@@ -20,7 +20,14 @@ def real(path: str | os.PathLike[str]) -> Path:
 
 
 def check_destination(path: Path, inputs: Iterable[Path], force: bool) -> None:
-    """Raise unless a file may, and can, be written at `path`."""
+    """The same as `check_output`, for a file of any kind at `path`, with `inputs` and `force`.
+
+    Raises:
+        OutputError: It may not, or cannot, be written there.
+
+    Example:
+        >>> likewise.check_destination(Path("new.field"), [], force=False)
+    """
     try:
         place = real(path)
         if place.is_dir():
@@ -59,7 +66,11 @@ def writing(path: Path, inputs: Iterable[Path], force: bool) -> Iterator[Path]:
 
 
 def abandon_writes() -> None:
-    """Delete every unfinished file and let no other begin. For a program about to end abruptly."""
+    """Delete every unfinished file and let no other begin. For a program about to end abruptly.
+
+    Example:
+        >>> handler = lambda *_: (likewise.abandon_writes(), os._exit(130))  # for SIGINT
+    """
     _unfinished_lock.acquire()
     for path in _unfinished:
         with suppress(OSError):
@@ -72,15 +83,22 @@ def _unwritable(path: Path, error: OSError) -> OutputError:
     )
 
 
-def _mode(group: int, models: Iterable[Path]) -> int:
+def _mode(group: int, folder: Path, models: Iterable[Path]) -> int:
     """Permissions for a file of this group that let nobody in whom one of `models` keeps out."""
     mode = 0o666
     for model in models:
         with suppress(OSError):
-            status = model.stat()
-            others, members = status.st_mode & stat.S_IROTH, status.st_mode & stat.S_IRGRP
-            mode &= ~0o006 if not others else ~0
-            mode &= ~0o060 if not (members if status.st_gid == group else others) else ~0
+            # A folder that the two files share keeps people out of both alike.
+            gates = [
+                (parent, stat.S_IXOTH)
+                for parent in real(model).parents
+                if not folder.is_relative_to(parent)
+            ]
+            for path, bit in (model, stat.S_IROTH), *gates:
+                status = path.stat()
+                others, members = status.st_mode & bit, status.st_mode & bit << 3
+                mode &= ~0o006 if not others else ~0
+                mode &= ~0o060 if not (members if status.st_gid == group else others) else ~0
     return mode
 
 
@@ -93,7 +111,7 @@ def _temporary(folder: Path, models: Iterable[Path]) -> Iterator[Path]:
             path.touch(exist_ok=False)  # only to see which group a new file gets here
             group = path.stat().st_gid
             path.unlink()
-            path.touch(_mode(group, models), exist_ok=False)
+            path.touch(_mode(group, folder, models), exist_ok=False)
         yield path
     finally:
         with _unfinished_lock, suppress(OSError):

@@ -10,13 +10,13 @@ from fastapi.responses import FileResponse, JSONResponse, StreamingResponse
 from starlette.types import ASGIApp
 
 import likewise
-from likewise.studio.desk import Desk
 from likewise.studio.guard import Guard
 from likewise.studio.library import Library, for_screen
-from likewise.studio.order import Order
+from likewise.studio.request import RenderRequest
+from likewise.studio.session import Session
 from likewise.studio.stream import frames
 
-_MOST_DESKS = 4  # a tab that loses its desk only loses time
+_MOST_SESSIONS = 4  # a tab that loses its session only loses time
 _TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -28,7 +28,7 @@ _PAGE = {path.name: path for path in Path(__file__).with_name("page").iterdir()}
 
 def make_app(library: Library, port: int, token: str) -> ASGIApp:
     app = FastAPI(openapi_url=None)
-    desks: OrderedDict[str, Desk] = OrderedDict()
+    sessions: OrderedDict[str, Session] = OrderedDict()
     root = f"/{token}"
 
     @app.exception_handler(likewise.LikewiseError)
@@ -64,18 +64,18 @@ def make_app(library: Library, port: int, token: str) -> ASGIApp:
         return FileResponse(entry.path, filename=entry.name, media_type="application/octet-stream")
 
     @app.post(root + "/render")
-    async def render(order: Order) -> Response:
-        desks[order.tab] = desk = desks.pop(order.tab, None) or Desk()
-        if len(desks) > _MOST_DESKS:
-            desks.popitem(last=False)
+    async def render(request: RenderRequest) -> Response:
+        sessions[request.tab] = session = sessions.pop(request.tab, None) or Session()
+        if len(sessions) > _MOST_SESSIONS:
+            sessions.popitem(last=False)
         return StreamingResponse(
-            frames(order, desk, library, False), media_type="application/octet-stream"
+            frames(request, session, library, False), media_type="application/octet-stream"
         )
 
     @app.post(root + "/export")
-    async def export(order: Order) -> Response:
+    async def export(request: RenderRequest) -> Response:
         return StreamingResponse(
-            frames(order, Desk(), library, True), media_type="application/octet-stream"
+            frames(request, Session(), library, True), media_type="application/octet-stream"
         )
 
     @app.get(root + "/")

@@ -7,17 +7,17 @@ from pathlib import PurePath
 from typing import Any
 
 import likewise
-from likewise.studio.desk import Made
 from likewise.studio.library import Entry, Library
-from likewise.studio.order import Inputs
+from likewise.studio.request import Inputs
+from likewise.studio.session import Made
 
 
 def export(made: Made, inputs: Inputs, library: Library) -> dict[str, Any]:
-    order, files = inputs.order, []
-    uploads = {entry.path.absolute(): order.files[slot] for slot, entry in inputs.entries.items()}
+    request, files = inputs.request, []
+    uploads = {entry.path.absolute(): request.files[slot] for slot, entry in inputs.entries.items()}
     main = inputs.entries.get("image") or inputs.entries["after"]
-    name = f"{PurePath(main.name).stem}-{order.task}.{order.format}"
-    path = made.result.save(library.new_path(f".{order.format}"))
+    name = f"{PurePath(main.name).stem}-{request.task}.{request.format}"
+    path = made.result.save(library.new_path(f".{request.format}"))
     files.append({"name": name, "id": library.add(Entry(name, path)), "kind": "result"})
 
     words = ["likewise"]
@@ -31,7 +31,7 @@ def export(made: Made, inputs: Inputs, library: Library) -> dict[str, Any]:
             elif (key := uploads[word.path]).startswith("example-"):
                 files.append({"name": word.name, "id": key, "kind": "example"})
         words.append(word if isinstance(word, str) else _as_operand(word.name))
-    for option, value in order.options.model_dump(
+    for option, value in request.options.model_dump(
         exclude_none=True, exclude={"width", "height"}
     ).items():
         flag = "--" + option.replace("_", "-")

@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-LARGEST_UPLOAD, LARGEST_ORDER = 2 << 30, 16 << 20
+LARGEST_UPLOAD, LARGEST_REQUEST = 2 << 30, 16 << 20
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:;"
     " frame-ancestors 'none'",
@@ -39,7 +39,7 @@ class Guard:
                 scope, receive, send
             )
             return
-        limit = LARGEST_UPLOAD if scope["path"].endswith("/files") else LARGEST_ORDER
+        limit = LARGEST_UPLOAD if scope["path"].endswith("/files") else LARGEST_REQUEST
         length = headers.get("content-length", "")
         received = 0
 

@@ -1,4 +1,4 @@
-"""Running an order in a thread, and sending what it makes as it comes.
+"""Running a request in a thread, and sending what it makes as it comes.
 
 Each frame is two 32-bit lengths, then that much JSON, then that much data.
 """
@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 import likewise
-from likewise.studio.desk import Desk, Made
 from likewise.studio.export import export
 from likewise.studio.library import Library, for_screen
-from likewise.studio.order import Inputs, Order, SlotError
+from likewise.studio.request import Inputs, RenderRequest, SlotError
+from likewise.studio.session import Made, Session
 
 _PREVIEW_EVERY = 0.12  # seconds
 _FIELD_STEP = 2
@@ -29,12 +29,14 @@ class _StaleError(Exception):
     pass
 
 
-async def frames(order: Order, desk: Desk, library: Library, full: bool) -> AsyncIterator[bytes]:
+async def frames(
+    request: RenderRequest, session: Session, library: Library, full: bool
+) -> AsyncIterator[bytes]:
     loop, queue, gone = asyncio.get_running_loop(), asyncio.Queue[bytes](), Event()
-    desk.latest = number = desk.latest + 1
+    session.latest = number = session.latest + 1
 
     def send(kind: str, data: bytes = b"", **facts: Any) -> None:
-        if gone.is_set() or desk.latest != number:
+        if gone.is_set() or session.latest != number:
             raise _StaleError
         head = json.dumps({"kind": kind, **facts}).encode()
         loop.call_soon_threadsafe(
@@ -43,8 +45,8 @@ async def frames(order: Order, desk: Desk, library: Library, full: bool) -> Asyn
 
     def work() -> None:
         try:
-            with _exports if full else desk.busy:
-                _carry_out(order, desk, library, full, send)
+            with _exports if full else session.busy:
+                _carry_out(request, session, library, full, send)
         except _StaleError:
             pass
         finally:
@@ -59,7 +61,9 @@ async def frames(order: Order, desk: Desk, library: Library, full: bool) -> Asyn
         gone.set()
 
 
-def _carry_out(order: Order, desk: Desk, library: Library, full: bool, send: Send) -> None:
+def _carry_out(
+    request: RenderRequest, session: Session, library: Library, full: bool, send: Send
+) -> None:
     shown = -np.inf
 
     def progress(report: likewise.Progress) -> None:
@@ -68,7 +72,7 @@ def _carry_out(order: Order, desk: Desk, library: Library, full: bool, send: Sen
         if (
             report.preview
             and not full
-            and order.task != "fill"
+            and request.task != "fill"
             and time.monotonic() > shown + _PREVIEW_EVERY
         ):
             send("preview", _screen(likewise.read(report.preview()), rough=True))
@@ -77,8 +81,8 @@ def _carry_out(order: Order, desk: Desk, library: Library, full: bool, send: Sen
     inputs = None
     try:
         send("progress", stage="starting", fraction=0)
-        inputs = Inputs(order, library, full)
-        made = desk.make(inputs, progress)
+        inputs = Inputs(request, library, full)
+        made = session.make(inputs, progress)
         if full:
             send("progress", stage="writing", fraction=1)
             send("exported", **export(made, inputs, library))

@@ -3,36 +3,31 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from likewise.engine.problem import Problem, Quality, Settings, Source, Target
-from likewise.engine.solve import solve
+from likewise import defaults
+from likewise.api.guides import guide_pair
+from likewise.api.options import check_number, engine_settings, new_job, read_all
+from likewise.api.replay import gather_picture
+from likewise.api.result import Result, finish
+from likewise.defaults import Quality
+from likewise.engine.problem import LARGEST_SYNTHESIS, Guide, Source, Target
+from likewise.engine.synthesizer import Synthesizer
 from likewise.errors import OptionError
 from likewise.image.alpha import is_opaque, premultiplied
+from likewise.image.checks import check_large_enough, check_same_size
 from likewise.image.read import ImageLike
-from likewise.options import (
-    LARGEST_SYNTHESIS,
-    check_large_enough,
-    check_number,
-    check_same_size,
-    engine_settings,
-    new_job,
-    read_all,
-)
-from likewise.replay import gather_picture
-from likewise.result import Result, finish
 from likewise.runtime.job import ProgressCallback
-from likewise.tasks.guides import guide_pair
 
 
 def synthesize(
     style: ImageLike,
     guides: Iterable[tuple[ImageLike, ImageLike, float]],
     *,
-    patch_size: int = Settings.patch_size,
-    uniformity: float = Settings.uniformity,
-    coherence: float = Settings.coherence,
+    patch_size: int = defaults.PATCH_SIZE,
+    uniformity: float = defaults.UNIFORMITY,
+    coherence: float = defaults.COHERENCE,
     levels: int | None = None,
-    quality: Quality = "normal",
-    seed: int = 0,
+    quality: Quality = defaults.QUALITY,
+    seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
 ) -> Result:
@@ -54,6 +49,16 @@ def synthesize(
         seed: Another seed gives another arrangement.
         workers: Threads; by default one for each core. The result does not depend on it.
         progress: Called with a `Progress` as work goes on. Raising from it cancels.
+
+    Returns:
+        A `Result` of the target guides' size, with a `field`.
+
+    Raises:
+        InputError: A guide's size or channels do not match.
+
+    Example:
+        >>> likewise.synthesize("coffee-oil.jpg", [("coffee.jpg", "cat.jpg", 2)])
+        <likewise.Result 451x300, uint8>
     """
     settings = engine_settings(
         quality,
@@ -82,11 +87,13 @@ def synthesize(
         for picture in example, targets[0]:
             check_large_enough(picture, settings.patch_size)
         source_guides, target_guides = zip(*map(guide_pair, sources, targets), strict=True)
-        problem = Problem(
-            (Source(premultiplied(example, not is_opaque(example)), source_guides),),
-            Target(targets[0].shape, target_guides),
-            tuple(weights),
+        kinds = [
+            Guide.spanning(*guide)
+            for guide in zip(weights, source_guides, target_guides, strict=True)
+        ]
+        prepared = Source(premultiplied(example, not is_opaque(example)), source_guides)
+        field = Synthesizer([prepared], kinds, job).solve(
+            Target(targets[0].shape, target_guides), settings, job
         )
-        field = solve(problem, settings, job)
         made = gather_picture(field, [example], job)
         return finish(replace(made, dpi=example.dpi or targets[0].dpi), inputs, job, field)

@@ -20,3 +20,8 @@ def open_heif(path: Path) -> Any:
             return pi_heif.open_heif(path, convert_hdr_to_8bit=False)
         finally:
             pi_heif.options.DISABLE_SECURITY_LIMITS = before
+
+
+def cicp_of(heif: Any) -> tuple[int, int] | None:
+    nclx = heif.info.get("nclx_profile")
+    return (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None

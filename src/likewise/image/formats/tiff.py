@@ -17,7 +17,12 @@ _RAW_SUFFIX = re.compile(
 )
 _THUMBNAIL_OR_MASK = 0b101  # of NewSubfileType
 _SENSOR_DATA = 32803, 34892  # photometric interpretations: a colour filter array, and linear raw
+_YCBCR, _LAB, _JPEG, _IMAGE_DEPTH = 6, 8, (6, 7), 32997
+_LAYOUT_NOTE = re.compile(
+    rb'ImageJ=.*\n(images=(?P<images>\d{1,9}))?|\{"shape"|<\?xml[^>]*>[^O]*OME'
+)
 _BLOCKS: dict[int, str] = {
+    Base.InterColorProfile: "icc",
     Base.XMLPacket: "xmp",
     Base.IPTCNAA: "iptc",
     Base.ImageResources: "photoshop",
@@ -35,7 +40,11 @@ _UNREAD_COMPRESSIONS = {
 class Contents:
     pages: list[int]
     """The directories that are pictures in their own right, not thumbnails or masks."""
+    pictures: int
+    """Those, and any that stand in a stack or under a page."""
+    size: tuple[int, int]
     is_raw: bool
+    suits_libvips: bool
     blocks: dict[str, bytes]
     spare_channels: int
     """At the end, and not alpha: a scanner's infrared, or a saved selection."""
@@ -59,17 +68,33 @@ def inspect(path: Path) -> Contents:
             source.number(entries, Base.PhotometricInterpretation)
             for entries in (*chain, source.child(first, Base.SubIFDs))
         ]
-        blocks = {_BLOCKS[n]: tag.data for n, tag in source.tags(first, _BLOCKS).items()}
-        if described := exif.descriptions(source):
-            blocks["exif"] = exif.to_block(described)
+        blocks = {_BLOCKS[n]: tag.data for n, tag in source.tags(first | page, _BLOCKS).items()}
+        described = exif.descriptions(source, first | page)
+        caption = described.get(Base.ImageDescription)
+        if layout := _LAYOUT_NOTE.match(caption.data if isinstance(caption, Tag) else b""):
+            del described[Base.ImageDescription]  # untrue of any other file
+        blocks["exif"] = exif.to_block(described) if described else b""
+        under = source.child(page, Base.SubIFDs)
+        pictures = max(
+            len(pages) + bool(under and not source.number(under, Base.NewSubfileType)),
+            source.number(page, _IMAGE_DEPTH),
+            int(layout["images"] or 1) if layout else 1,
+        )
+        bits, kind = (
+            source.number(page, tag) for tag in (Base.BitsPerSample, Base.PhotometricInterpretation)
+        )
+        is_jpeg = source.number(page, Base.Compression) in _JPEG
         extra = source.tags(page, [Base.ExtraSamples]).get(Base.ExtraSamples)
         return Contents(
             pages or [0],
+            pictures,
+            (source.number(page, Base.ImageWidth), source.number(page, Base.ImageLength)),
             is_cr2
             or bool(_RAW_SUFFIX.fullmatch(path.suffix))
             or Base.DNGVersion in first
             or any(kind in _SENSOR_DATA for kind in kinds)
             or (not pages and Base.SubIFDs in first),
+            not (bits in (10, 12, 14) or (bits == 8 and kind in (_YCBCR, _LAB) and not is_jpeg)),
             blocks,
             len(extra.numbers) - bool(extra.numbers[0]) if extra else 0,
             source.number(page, Base.TileWidth) * source.number(page, Base.TileLength),

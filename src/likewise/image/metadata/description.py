@@ -22,6 +22,8 @@ TEXT, ATTACHED = "text ", "attached "
 # By the IPTC Photo Metadata Standard: a dataset of record 2, its XMP property and kind of array.
 _XMP_OF_IPTC = {
     5: ("dc:title", "Alt"),
+    15: ("photoshop:Category", ""),
+    20: ("photoshop:SupplementalCategories", "Bag"),
     25: ("dc:subject", "Bag"),
     40: ("photoshop:Instructions", ""),
     55: ("photoshop:DateCreated", ""),
@@ -37,10 +39,11 @@ _XMP_OF_IPTC = {
     110: ("photoshop:Credit", ""),
     115: ("photoshop:Source", ""),
     116: ("dc:rights", "Alt"),
+    118: ("xmpRights:Owner", "Bag"),
     120: ("dc:description", "Alt"),
     122: ("photoshop:CaptionWriter", ""),
 }
-_DATE_CREATED = 55
+_DATE_CREATED, _BOOKKEEPING = 55, (0, 10, 60, 62, 63, 65, 70)  # versions, urgency, times of day
 XMP_OF_TEXT = {
     "title": ("dc:title", "Alt"),
     "author": ("dc:creator", "Seq"),
@@ -91,7 +94,7 @@ class Description:
             },
         )
 
-    def iptc_as_xmp(self) -> Self:
+    def iptc_as_xmp(self, losses: list[Loss]) -> Self:
         """For a format that has no place for IPTC."""
         found: dict[tuple[str, str], list[str]] = {}
         for dataset in self.iptc:
@@ -100,6 +103,8 @@ class Description:
                 if dataset.number == _DATE_CREATED:
                     text = f"{text[:4]}-{text[4:6]}-{text[6:8]}".replace("-00", "")
                 found.setdefault(_XMP_OF_IPTC[dataset.number], []).append(text)
+        if any(d.record == 2 and d.number not in (*_XMP_OF_IPTC, *_BOOKKEEPING) for d in self.iptc):
+            losses.append(Loss("some IPTC fields have no place in it; JPEG or TIFF keeps them"))
         return replace(self._with_xmp(found), iptc=())
 
     def texts_as_xmp(self, but: str = "") -> Self:

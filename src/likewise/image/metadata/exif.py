@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from PIL.ExifTags import IFD, Base
 
-from likewise.image.metadata.ifd import RATIONAL, SHORT, Directory, Layout, Reader, Tag
+from likewise.image.metadata.ifd import RATIONAL, SHORT, Directory, Entries, Layout, Reader, Tag
 
 PREFIX = b"Exif\0\0"
 _HEADER = b"II*\0\x08\0\0\0"
@@ -20,6 +20,7 @@ _SETTINGS = set(range(Base.ExposureTime, Base.Gamma + 1)) - {
     *(Base.MakerNote, IFD.Interop, Base.ExifImageWidth, Base.ExifImageHeight),
     *(Base.IPTCNAA, Base.ImageResources, Base.InterColorProfile, IFD.Exif, IFD.GPSInfo),
 }
+_UNICODE = b"UNICODE\0"  # such a comment has the byte order of its file, and ours are little-endian
 _CENTIMETRES, _INCHES = 3, 2
 _SRGB, _ADOBE_RGB, _INTEROPERABILITY_INDEX = 1, 2, 1
 
@@ -28,12 +29,16 @@ def reader(block: bytes) -> Reader:
     return Reader(io.BytesIO(block.removeprefix(PREFIX).removeprefix(PREFIX)))
 
 
-def descriptions(source: Reader) -> Directory:
+def descriptions(source: Reader, first: Entries | None = None) -> Directory:
     """Never the second directory, which is the thumbnail."""
-    first = next(source.directories(), {})
+    first = first or next(source.directories(), {})
     found: Directory = dict(source.tags(first, _DESCRIPTIVE))
     for pointer, wanted in (IFD.Exif, _SETTINGS), (IFD.GPSInfo, range(64)):
         if tags := source.tags(source.child(first, pointer), wanted):
+            comment = tags.get(Base.UserComment)
+            if comment and comment.order == ">" and comment.data.startswith(_UNICODE):
+                text = comment.data[len(_UNICODE) :].decode("utf-16-be", "replace")
+                tags[Base.UserComment] = Tag(comment.kind, _UNICODE + text.encode("utf-16-le"))
             found[pointer] = dict(tags)
     return found
 

@@ -4,18 +4,17 @@ import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
-from typing import Literal
 from xml.etree.ElementTree import Element
 
 from PIL.ExifTags import IFD, Base
 
+from likewise.defaults import Metadata
 from likewise.errors import Loss
 from likewise.image.metadata import exif
 from likewise.image.metadata.description import XMP_OF_TEXT, Description
 from likewise.image.metadata.ifd import Tag
 from likewise.image.metadata.xmp import NAMESPACES, qualified, split, values
 
-Keep = Literal["safe", "all", "none"]
 _PLACE, _SERIALS, _PEOPLE = "the location", "serial numbers", "people's names"
 
 # How JPEG, PNG, GIF, WebP, TIFF and the HEIF family begin in base64.
@@ -59,13 +58,13 @@ _PRIVATE_TAGS: dict[int, str] = {
     Base.ImageUniqueID: _SERIALS,
     Base.CameraOwnerName: _PEOPLE,
 }
-_PLACE_DATASETS, _KEYWORD_DATASET = (26, 27, 90, 92, 95, 100, 101), 25
+_PLACE_DATASETS, _KEYWORD_DATASETS = (26, 27, 90, 92, 95, 100, 101), ((2, 20), (2, 25))
 _STANDARD_DATASETS, _PREVIEW_DATASETS = range(155), range(200, 203)
 _CHARACTER_SET = (1, 0), (1, 90)
 
 # Cataloguing programs copy names and places into the keywords, often under such a heading.
-_KEYWORD_NAMES = "subject", "hierarchicalSubject", "weightedFlatSubject"
-_NAMING_FIELD = re.compile("Name|Person|City|State|Country|[Ll]ocation")
+_KEYWORD_NAMES = "subject", "hierarchicalSubject", "weightedFlatSubject", "SupplementalCategories"
+_NAMING_FIELD = re.compile("Name|Person|People|City|State|Country|[Ll]ocation")
 _HEADINGS = {
     _PEOPLE: "people|persons?|family|friends|who|personen|personnes|personas|persone|pessoas",
     _PLACE: "places?|locations?|where|orte|lieux|lugares|luoghi|plaatsen",
@@ -73,7 +72,7 @@ _HEADINGS = {
 _LEVELS = re.compile(r"\s*[|/]\s*")
 
 
-def select(description: Description, keep: Keep, losses: list[Loss]) -> Description:
+def select(description: Description, keep: Metadata, losses: list[Loss]) -> Description:
     if keep == "none":
         return Description()
     description = _without_pictures(description)
@@ -127,19 +126,28 @@ def _private_words(description: Description) -> Iterator[tuple[str, str]]:
     for dataset in description.iptc:
         if dataset.record == 2 and dataset.number in _PLACE_DATASETS:
             yield dataset.text.casefold(), _PLACE
-    texts = [d.text for d in description.iptc if d[:2] == (2, _KEYWORD_DATASET)]
+    texts = [d.text for d in description.iptc if d[:2] in _KEYWORD_DATASETS]
     for element in description.xmp.properties:
         kinds = _kinds_in(element) - {_SERIALS}
         for name, text in values(element):
             if kinds and _NAMING_FIELD.search(name):
                 yield text.casefold(), min(kinds)
-            elif re.search("[Ss]ubject|Keyword|Tags", name):
-                texts.append(text)
+            elif re.search("[Ss]ubject|Keyword|Tags|CatalogSets|Categories", name):
+                texts += _paths_in(text) if text.startswith("<Categories>") else [text]
     for text in texts:
         levels = _LEVELS.split(text.casefold())
         for kind, headings in _HEADINGS.items():
             if re.fullmatch(headings, levels[0]):
                 yield from ((level, kind) for level in levels[1:])
+
+
+def _paths_in(categories: str) -> list[str]:
+    """ACDSee nests its categories as markup within one text."""
+    paths, path = [], list[str]()
+    for closing, name in re.findall("<(/?)Category\\b[^>]*>([^<]*)", categories):
+        path = path[:-1] if closing else [*path, name]
+        paths.append("|".join(path))
+    return paths
 
 
 def _without_private(description: Description) -> Description:
@@ -167,7 +175,7 @@ def _without_private(description: Description) -> Description:
 def _without_keywords(description: Description, private: set[str]) -> Description:
     def is_public(keyword: str) -> bool:
         keyword = keyword.strip().casefold()
-        return private.isdisjoint([keyword, *_LEVELS.split(keyword)])
+        return private.isdisjoint([keyword, *re.split(r"\s*[|/,;]\s*", keyword)])
 
     def sifted(element: Element) -> Element:
         if split(element.tag)[1] in _KEYWORD_NAMES:
@@ -186,5 +194,5 @@ def _without_keywords(description: Description, private: set[str]) -> Descriptio
         description,
         exif=tags,
         xmp=replace(description.xmp, properties=[*map(sifted, description.xmp.properties)]),
-        iptc=[d for d in description.iptc if d[:2] != (2, _KEYWORD_DATASET) or is_public(d.text)],
+        iptc=[d for d in description.iptc if d[:2] not in _KEYWORD_DATASETS or is_public(d.text)],
     )

@@ -5,45 +5,41 @@ from dataclasses import replace
 
 import numpy as np
 
+from likewise import defaults
+from likewise.api.options import engine_settings, new_job, numbered, read_all, stated
+from likewise.api.result import Result, finish
 from likewise.arrays import Mask, Pixels, to_depth, to_float, white
-from likewise.engine.problem import Quality, Settings, Source
+from likewise.defaults import MaskIs, Quality
+from likewise.engine.problem import LARGEST_SYNTHESIS, Settings, Source
 from likewise.engine.pyramid import whole_patches
 from likewise.errors import InputError
 from likewise.image.alpha import shown, solid
+from likewise.image.checks import check_large_enough
 from likewise.image.color import with_channels
+from likewise.image.masks import marked
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.read import LARGEST, ImageLike
 from likewise.image.resample import fill_smoothly
-from likewise.options import (
-    LARGEST_SYNTHESIS,
-    check_large_enough,
-    engine_settings,
-    new_job,
-    numbered,
-    read_all,
-)
-from likewise.result import Result, finish
 from likewise.runtime.job import ProgressCallback
 from likewise.tasks.fill.piece import Filler, described
 from likewise.tasks.fill.windows import around, bounds, pieces
-from likewise.tasks.masks import MaskIs, marked, stated
 
 
 def fill(
     image: ImageLike,
     *,
     mask: ImageLike | None = None,
-    mask_is: MaskIs = "auto",
+    mask_is: MaskIs = defaults.AUTO,
     example: ImageLike | Sequence[ImageLike] = (),
-    coherence: float = Settings.coherence,
-    patch_size: int = 7,
-    quality: Quality = "normal",
-    seed: int = 0,
+    coherence: float = defaults.COHERENCE,
+    patch_size: int = defaults.FILL_PATCH_SIZE,
+    quality: Quality = defaults.QUALITY,
+    seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
 ) -> Result:
-    """Replace what `mask` marks, or else the transparent pixels, with what would lie behind.
+    """Replace what `mask` marks of `image`, or else its clear pixels, with what lies behind.
 
     Args:
         mask: Light where the picture is to be filled, or strokes on a transparent layer.
@@ -52,6 +48,16 @@ def fill(
         example: Pictures to fill from, in place of the hole's surroundings.
 
     The other options are those of `synthesize`.
+
+    Returns:
+        A `Result` in which no pixel outside the hole has changed.
+
+    Raises:
+        InputError: The mask's meaning is unclear, or it leaves nothing to fill from.
+
+    Example:
+        >>> likewise.fill("rocket.jpg", mask="rocket-mask.png").retouched
+        True
     """
     settings = engine_settings(quality, seed, coherence=coherence, patch_size=patch_size)
     mask_is = stated(mask_is, mask)

@@ -13,7 +13,7 @@ from likewise.arrays import Floats, Ints, Mask
 from likewise.engine.pyramid import whole_patches
 
 _FARNESS = 0.1  # added to the error for each patch's width away
-_BLUR_SAY = 0.15
+_BLUR_WEIGHT = 0.15
 
 
 def peel(
@@ -28,7 +28,7 @@ def peel(
     `home` is where the target lies in the first source, if it is part of it.
     """
     side = 2 * radius + 1
-    stocks = [
+    candidates = [
         (
             number,
             np.ascontiguousarray(np.moveaxis(pixels, 2, 0)),
@@ -38,7 +38,7 @@ def peel(
         for number, (pixels, mask) in enumerate(sources)
         if (places := whole_patches(mask, side)).any()
     ]
-    if not stocks:
+    if not candidates:
         return None
     canvas = np.pad(target, ((radius, radius), (radius, radius), (0, 0)))
     unfilled = np.pad(missing, radius)
@@ -48,12 +48,12 @@ def peel(
     while unfilled.any():
         y, x = _most_urgent(canvas, confidence, unfilled, side)
         window = np.s_[y - radius : y + radius + 1, x - radius : x + radius + 1]
-        # The blur in the hole has a small say, or a patch could bring any stranger with it.
-        weights = np.where(unfilled[window], np.float32(_BLUR_SAY), confidence[window])
+        # The blur in the hole has a small weight, or a patch could bring any stranger with it.
+        weights = np.where(unfilled[window], np.float32(_BLUR_WEIGHT), confidence[window])
         weights /= weights.sum()
         wanted = canvas[window] * weights[..., None]
         options = []
-        for number, planes, squares, barred in stocks:
+        for number, planes, squares, barred in candidates:
             errors = (
                 cv2.matchTemplate(squares, weights, cv2.TM_CCORR) + (wanted * canvas[window]).sum()
             )

@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 
 from likewise.arrays import Floats, Mask, Pixels, shape_of, to_depth
-from likewise.engine.problem import Problem, Quality, Settings, Source, Target
+from likewise.defaults import Quality
+from likewise.engine.problem import Settings, Source, Target
 from likewise.engine.pyramid import depth_for, whole_patches
-from likewise.engine.solve import solve
+from likewise.engine.synthesizer import Synthesizer
 from likewise.errors import InputError
 from likewise.image.color import luminance
-from likewise.image.resample import blur, fill_smoothly, reduced
+from likewise.image.resample import block_means, blur, fill_smoothly
 from likewise.runtime.job import Job
 from likewise.tasks.fill.peel import peel
 from likewise.tasks.fill.windows import THIN, Window, around, bounds, moved
@@ -20,8 +21,8 @@ from likewise.tasks.fill.windows import THIN, Window, around, bounds, moved
 _ROUGHNESS_WEIGHT = 4
 _COHERENCE = 3  # a hole has no guide to follow, and blended patches would blur it
 _CONTEXT = 3.5  # how far patches may come from, in depths of the hole
-_CALMING = 0.35  # of broad changes of colour that nothing at the rim calls for
-_CALMING_AT_BORDER = 0.9
+_DRIFT_REMOVED = 0.35  # of broad changes of colour that nothing at the rim calls for
+_DRIFT_REMOVED_AT_BORDER = 0.9
 # Each attempt: about how deep the hole is at the coarsest level, and the first patches' radius.
 _ATTEMPTS = (6, 6), (12, 7), (3, 4), (12, 11), (6, 4), (6, 9), (12, 5), (24, 12)
 _HOW_MANY: dict[Quality, int] = {"draft": 1, "normal": 4, "best": 8}
@@ -71,10 +72,10 @@ class Filler:
             shape_of(surroundings[inner]), style=surroundings[inner], mask=self.unknown[near]
         )
         home = None if self.examples else (inner[0].start, inner[1].start)
-        fillings = []
+        synthesizer, fillings = Synthesizer(sources, (), self.job, [surroundings[inner]]), []
         for number, (count, (_, radius)) in enumerate(zip(levels, attempts, strict=True)):
             with self.job.part(number / len(attempts), (number + 1) / len(attempts)):
-                fillings.append(self._attempt(Problem(sources, target), count, radius, home, size))
+                fillings.append(self._attempt(synthesizer, target, count, radius, home, size))
         made = _best_blended(fillings, surroundings[inner], self.unknown[near], depth)
 
         wanted, seen = self.hole[window] & self.unknown[window], surroundings[..., : made.shape[2]]
@@ -105,9 +106,15 @@ class Filler:
             margin *= 2
 
     def _attempt(
-        self, problem: Problem, levels: int, radius: int, home: tuple[int, int] | None, size: int
+        self,
+        synthesizer: Synthesizer,
+        target: Target,
+        levels: int,
+        radius: int,
+        home: tuple[int, int] | None,
+        size: int,
     ) -> Floats:
-        sources, target = problem.sources, problem.target
+        sources = synthesizer.sources
         assert target.style is not None
         assert target.mask is not None
         settings = replace(
@@ -117,13 +124,13 @@ class Filler:
             coherence=_COHERENCE * self.settings.coherence,
         )
         if level := depth_for(sources, target, settings) - 1:
-            small, settled = reduced(target.style, ~target.mask, level)
-            stocks = [reduced(source.style, source.mask, level) for source in sources]
-            start = peel(
-                stocks, small, ~settled, radius, home and (home[0] >> level, home[1] >> level)
+            small, settled = block_means(target.style, ~target.mask, level)
+            candidates = [block_means(source.style, source.mask, level) for source in sources]
+            layout = peel(
+                candidates, small, ~settled, radius, home and (home[0] >> level, home[1] >> level)
             )
-            problem = Problem(sources, replace(target, start=start))
-        field = solve(problem, settings, self.job, lambda _: self.color)
+            target = replace(target, layout=layout)
+        field = synthesizer.solve(target, settings, self.job, lambda _: self.color)
         return field.gather(
             [source.style[..., : self.color.shape[2]] for source in sources], self.job
         )
@@ -150,23 +157,24 @@ def _best_blended(fillings: Sequence[Floats], guess: Floats, missing: Mask, dept
         made = fillings[int(np.argmin(faults))]
     # The patches overhang the rim. What they get wrong there is spread inward, much as by
     # Poisson blending, so that light and gradients carry through.
-    made, calming = made + fill_smoothly(colors - made, rim), _CALMING
+    made, removed = made + fill_smoothly(colors - made, rim), _DRIFT_REMOVED
     if any(edge.any() for edge in (missing[0], missing[-1], missing[:, 0], missing[:, -1])):
         # At the picture's border no far rim holds the light in place.
-        colors, calming = _sloping_on(colors, missing), _CALMING_AT_BORDER
+        colors, removed = _sloping_on(colors, missing), _DRIFT_REMOVED_AT_BORDER
     inward = (
         cv2.distanceTransform(missing.astype(np.uint8), cv2.DIST_L2, 3)[..., None].clip(0, depth)
         / depth
     )
     drift = blur((colors - made) * missing[..., None], depth / 3)
     drift /= np.maximum(blur(missing[..., None].astype(np.float32), depth / 3), 0.5)
-    return np.asarray(made + calming * np.minimum(3 * inward, 1) * drift)
+    return np.asarray(made + removed * np.minimum(3 * inward, 1) * drift)
 
 
 def _sloping_on(colors: Floats, missing: Mask) -> Floats:
     """The smooth guess, carrying on the surroundings' slope if they are little but a slope."""
     places = np.stack([*np.indices(missing.shape), np.ones(missing.shape)], 2)
-    known = ~missing
+    if (known := ~missing).sum() < 3:
+        return colors
     plane = places @ np.linalg.lstsq(places[known][::5], colors[known][::5])[0]
     if (colors - plane)[known].var(0).sum() >= 0.25 * colors[known].var(0).sum():
         return colors

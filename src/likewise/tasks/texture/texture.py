@@ -6,31 +6,30 @@ from typing import Literal
 
 import numpy as np
 
-from likewise.arrays import Floats, Ints, Mask, Shape, to_depth, to_float
-from likewise.engine.problem import Problem, Quality, Settings, Source, Target
-from likewise.engine.pyramid import LONGEST_SIDE, depth_for
-from likewise.engine.solve import solve
-from likewise.errors import InputError, OptionError
-from likewise.image.alpha import solid
-from likewise.image.color import thinned, with_channels
-from likewise.image.picture import Picture
-from likewise.image.profiles import fitting_profile, in_space
-from likewise.image.resample import blur, reduced
-from likewise.options import (
-    LARGEST_SYNTHESIS,
+from likewise import defaults
+from likewise.api.material import Images, Material, solve_classically
+from likewise.api.options import (
     check_choice,
     check_count,
-    check_large_enough,
     engine_settings,
     new_job,
     numbered,
     read_all,
 )
-from likewise.replay import Green
-from likewise.result import Result
+from likewise.api.result import Result
+from likewise.arrays import Floats, Ints, Mask, Shape, to_depth, to_float
+from likewise.defaults import Green, MaskIs, PatchMethod, Quality
+from likewise.engine.problem import LARGEST_SYNTHESIS, Settings, Source, Target
+from likewise.engine.pyramid import LONGEST_SIDE, depth_for
+from likewise.engine.synthesizer import Synthesizer
+from likewise.errors import InputError, OptionError
+from likewise.image.alpha import solid
+from likewise.image.checks import check_large_enough
+from likewise.image.color import thinned, with_channels
+from likewise.image.picture import Picture
+from likewise.image.profiles import fitting_profile, in_space
+from likewise.image.resample import block_means, blur
 from likewise.runtime.job import Job, ProgressCallback
-from likewise.tasks.masks import MaskIs
-from likewise.tasks.material import Images, Material, Method, solve_classically
 from likewise.tasks.texture.quilt import quilt
 
 Tile = Literal[False, True, "x", "y"]
@@ -44,18 +43,18 @@ def texture(
     size: tuple[int, int],
     tile: Tile = False,
     avoid: Images = (),
-    mask_is: MaskIs = "auto",
+    mask_is: MaskIs = defaults.AUTO,
     maps: Images = (),
     normal_maps: Images = (),
-    green: Green = "auto",
+    green: Green = defaults.AUTO,
     flip: bool = False,
     rotate: bool = False,
-    method: Method = "patches",
-    coherence: float = Settings.coherence,
-    patch_size: int = Settings.patch_size,
+    method: PatchMethod = defaults.PATCH_METHOD,
+    coherence: float = defaults.COHERENCE,
+    patch_size: int = defaults.PATCH_SIZE,
     levels: int | None = None,
-    quality: Quality = "normal",
-    seed: int = 0,
+    quality: Quality = defaults.QUALITY,
+    seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
 ) -> Result:
@@ -76,8 +75,18 @@ def texture(
         method: "patches", the engine, or "classic", the 2001 algorithm.
 
     The other options are those of `synthesize`.
+
+    Returns:
+        A `Result` with a `field` and any `maps`.
+
+    Raises:
+        InputError: A map or a mask does not fit its example.
+
+    Example:
+        >>> likewise.texture("gravel.jpg", size=(300, 200), tile=True)
+        <likewise.Result 300x200, uint8>
     """
-    check_choice("method", method, Method)
+    check_choice("method", method, PatchMethod)
     if tile not in (False, True, "x", "y"):
         raise OptionError(f"tile is {tile!r}; use True, 'x' or 'y'")
     classic = method == "classic"
@@ -98,19 +107,15 @@ def texture(
         plain = [_source(*pair, settings) for pair in zip(examples, material.allowed, strict=True)]
         sources = material.posed(plain)
         if classic:
-            return material.finish(
-                solve_classically(Problem(sources, target), settings, job), inputs, job
-            )
+            return material.finish(solve_classically(sources, target, settings, job), inputs, job)
         level = _layout_level(plain, depth_for(plain, target, settings), levels)
         with job.part(0, 0.2):
-            start = _layout(
+            layout = _layout(
                 sources, [pose.example for pose in material.poses], target, level, seed, job
             )
         with job.part(0.2, 0.95):
-            field = solve(
-                Problem(sources, replace(target, start=start)),
-                replace(settings, levels=level + 1),
-                job,
+            field = Synthesizer(sources, (), job).solve(
+                replace(target, layout=layout), replace(settings, levels=level + 1), job
             )
         return material.finish(field, inputs, job)
 
@@ -173,7 +178,7 @@ def _layout_level(sources: Sequence[Source], depth: int, levels: int | None) -> 
     side = np.sqrt(largest.style[..., 0].size)
     variance = to_float(thinned(largest.style)).var((0, 1)).sum()
     for level in range(1, depth):
-        pixels, mask = reduced(largest.style, largest.mask, level)
+        pixels, mask = block_means(largest.style, largest.mask, level)
         shows = (
             side / 2**level >= _LAYOUT_SIDES[0]
             and pixels.var((0, 1)).sum() > _KEPT_VARIANCE * variance
@@ -186,7 +191,7 @@ def _layout_level(sources: Sequence[Source], depth: int, levels: int | None) -> 
 def _layout(
     sources: Sequence[Source], examples: list[int], target: Target, level: int, seed: int, job: Job
 ) -> Ints | None:
-    small = [reduced(source.style, source.mask, level) for source in sources]
+    small = [block_means(source.style, source.mask, level) for source in sources]
     colors = np.concatenate([pixels[mask] for pixels, mask in small])
     if len(colors) < 2:
         return None

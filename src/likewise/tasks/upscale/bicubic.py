@@ -11,7 +11,7 @@ _BAND_PIXELS = 1 << 20
 _REACH = 6
 
 
-def resized_rows(plane: Floats, shape: Shape, rows: slice) -> Floats:
+def bicubic_rows(plane: Floats, shape: Shape, rows: slice) -> Floats:
     """Some rows of a plane resized to `shape`."""
     ratio = len(plane) / shape[0]
     top, bottom, margin = rows.start * ratio, rows.stop * ratio, 3 * max(ratio, 1)
@@ -28,13 +28,13 @@ def row_bands(shape: Shape) -> list[slice]:
     return list(map(slice, cuts, cuts[1:]))
 
 
-def resized(plane: Floats, shape: Shape, job: Job) -> Floats:
+def bicubic(plane: Floats, shape: Shape, job: Job) -> Floats:
     if plane.shape == shape:
         return plane
     made = np.empty(shape, np.float32)
 
     def band(rows: slice) -> None:
-        made[rows] = resized_rows(plane, shape, rows)
+        made[rows] = bicubic_rows(plane, shape, rows)
 
     job.map(band, row_bands((shape[0], max(shape[1], plane.size // shape[0]))))
     return made
@@ -47,7 +47,7 @@ def presharpened(plane: Floats, shape: Shape, job: Job) -> Floats:
         return _undo_blur(plane, scale)
     sharpened = plane.copy()  # the blur differs too much from pixel to pixel for one filter
     for _ in range(4):
-        sharpened += 1.5 * (plane - resized(resized(sharpened, shape, job), shape_of(plane), job))
+        sharpened += 1.5 * (plane - bicubic(bicubic(sharpened, shape, job), shape_of(plane), job))
     return sharpened
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from likewise.arrays import Floats, shape_of
-from likewise.engine.problem import Problem, Settings, Source, Target
-from likewise.engine.solve import solve
+from likewise.engine.problem import Guide, Settings, Source, Target
+from likewise.engine.synthesizer import Synthesizer
 from likewise.image.color import thinned
 from likewise.image.resample import blur
 from likewise.runtime.job import Job
@@ -33,9 +33,9 @@ def synthesise_detail(
     sources = tuple(
         Source(fine + coarse, (coarse,)) for fine, coarse in zip(lost, guides, strict=True)
     )
-    problem = Problem(sources, Target(shape_of(guide), (guide,)), (_GUIDE_WEIGHT,))
+    synthesizer = Synthesizer(sources, [Guide.spanning(_GUIDE_WEIGHT, guide, *guides)], job)
     settings = replace(settings, levels=int(np.log2(scale)) + 1, coherence=3 * settings.coherence)
-    field = solve(problem, settings, job)
+    field = synthesizer.solve(Target(shape_of(guide), (guide,)), settings, job)
     fine, matched = field.gather(lost, job), field.gather(guides, job)
 
     def strength(plane: Floats) -> Floats:

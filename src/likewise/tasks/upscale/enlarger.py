@@ -17,11 +17,11 @@ from likewise.engine.pose import Pose, poses
 from likewise.fit.regression import moments, ridge
 from likewise.runtime.job import Job
 from likewise.tasks.upscale import prior
-from likewise.tasks.upscale.bicubic import resized
+from likewise.tasks.upscale.bicubic import bicubic
 from likewise.tasks.upscale.prior import MARGIN
 
-_TILE, _LESSON_TILE = 160, 40
-_LESSON_PIXELS = 200_000
+_TILE, _TRAINING_TILE = 160, 40
+_TRAINING_PIXELS = 200_000
 _SHRINKS = 1, 0.87, 0.75
 _PER_ANCHOR, _MOST_ANCHORS = 2500, 48
 _CAUTION = 60  # samples' worth of belief that the prior is right
@@ -38,20 +38,20 @@ class Enlarger:
     """(kinds, features, factor * factor)."""
 
     @classmethod
-    def fit(cls, factor: int, noise: float, teachers: Sequence[Sequence[Floats]], job: Job) -> Self:
-        """Each group of sharp planes in `teachers` has an equal share of the lessons."""
+    def fit(cls, factor: int, noise: float, examples: Sequence[Sequence[Floats]], job: Job) -> Self:
+        """Each group of sharp planes in `examples` has an equal share of the samples."""
         head = prior.head(factor)
         prior.features(np.zeros((20, 20), np.float32), 0)  # any compiling, where it is announced
         plain = cls(factor, noise, np.ones((len(head), 1), np.float32), head[None])
         rng = np.random.default_rng(0)
-        crops = [crop for planes in teachers for crop in _crops(planes, factor, rng)]
+        crops = [crop for planes in examples for crop in _crops(planes, factor, rng)]
         if len(crops) < 10:
             return plain
-        lessons = job.map(lambda crop: _lesson(*crop, factor), crops, stage="learning")
+        samples = job.map(lambda crop: _training_samples(*crop, factor), crops, stage="learning")
         features, misses = (
-            np.concatenate(part) for part in zip(*(lesson[:2] for lesson in lessons), strict=True)
+            np.concatenate(part) for part in zip(*(sample[:2] for sample in samples), strict=True)
         )
-        held = np.concatenate([lesson[2] for lesson in lessons])
+        held = np.concatenate([sample[2] for sample in samples])
         anchors = _anchors(
             features, int(np.clip(len(features) // _PER_ANCHOR, 1, _MOST_ANCHORS)), rng
         )
@@ -63,12 +63,12 @@ class Enlarger:
             )
             gram, right = moments(features[ours], misses[ours])
             penalty = _CAUTION * np.trace(gram) / len(gram) / max(len(ours), 1) + 1e-9
-            said = features[judged] @ ridge(gram, right, penalty)
+            predicted = features[judged] @ ridge(gram, right, penalty)
             more = moments(features[judged], misses[judged])
             return (
                 ridge(gram + more[0], right + more[1], penalty),
-                (said * misses[judged]).sum(),
-                (said**2).sum(),
+                (predicted * misses[judged]).sum(),
+                (predicted**2).sum(),
             )
 
         corrections, agreement, size = zip(*job.map(correct, range(anchors.shape[1])), strict=True)
@@ -120,10 +120,12 @@ def _crops(
     planes: Sequence[Floats], factor: int, rng: np.random.Generator
 ) -> list[tuple[Floats, float, Pose, tuple[int, int]]]:
     """Parts of the planes, each with how much to shrink it, its pose and its corner."""
-    side = (_LESSON_TILE + 2 * MARGIN) * factor
+    side = (_TRAINING_TILE + 2 * MARGIN) * factor
     crops = []
     for plane in planes:
-        count = min(_LESSON_PIXELS // len(planes), 24 * plane.size // factor**2) // _LESSON_TILE**2
+        count = (
+            min(_TRAINING_PIXELS // len(planes), 24 * plane.size // factor**2) // _TRAINING_TILE**2
+        )
         for _ in range(count if min(plane.shape) >= 8 * factor else 0):
             shrink = _SHRINKS[rng.integers(len(_SHRINKS))]
             y, x = (rng.integers(max(length - int(side / shrink), 0) + 1) for length in plane.shape)
@@ -138,22 +140,22 @@ def _crops(
     return crops
 
 
-def _lesson(
+def _training_samples(
     crop: Floats, shrink: float, pose: Pose, corner: tuple[int, int], factor: int
 ) -> tuple[Floats, Floats, Array]:
     """The features of a reduced crop, what the prior misses by, and which pixels are left out."""
     job = Job(1)
     height, width = (int(length * shrink) // factor for length in crop.shape)
     whole = crop[: height * factor, : width * factor] if shrink == 1 else crop
-    sharp = pose.of(resized(whole, (height * factor, width * factor), job))
-    small = resized(sharp, pose.unposed((height, width)), job)
+    sharp = pose.of(bicubic(whole, (height * factor, width * factor), job))
+    small = bicubic(sharp, pose.unposed((height, width)), job)
     # By place in the picture, so that no other pose or scale gives away what is left out.
     y, x = (
         (at + np.arange(n) * factor / shrink) // (12 * factor)
         for at, n in zip(corner, (height, width), strict=True)
     )
     held = pose.of((y[:, None] + 2 * x) % 5 == 0)
-    rim = min(MARGIN, max(1, (min(small.shape) - _LESSON_TILE) // 2))
+    rim = min(MARGIN, max(1, (min(small.shape) - _TRAINING_TILE) // 2))
     inner = np.s_[rim:-rim, rim:-rim]
     features = prior.features(np.pad(small, MARGIN - rim, "edge"), 0)
     blocks = sharp.reshape(len(small), factor, -1, factor).swapaxes(1, 2) - small[..., None, None]

@@ -6,27 +6,22 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from likewise import defaults
+from likewise.api.options import check_number, engine_settings, new_job, numbered, read_all
+from likewise.api.result import Result, finish
 from likewise.arrays import Floats, Pixels, Shape, shape_of, to_depth, to_float
-from likewise.engine.problem import Quality
+from likewise.defaults import Quality
+from likewise.engine.problem import LARGEST_SYNTHESIS
 from likewise.errors import OptionError
 from likewise.image.alpha import is_opaque, visible_color
+from likewise.image.checks import check_large_enough
 from likewise.image.color import luminance
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.read import ImageLike, read
 from likewise.image.resample import resize, scaled_shape
-from likewise.options import (
-    LARGEST_SYNTHESIS,
-    check_large_enough,
-    check_number,
-    engine_settings,
-    new_job,
-    numbered,
-    read_all,
-)
-from likewise.result import Result, finish
 from likewise.runtime.job import Job, ProgressCallback
-from likewise.tasks.upscale.bicubic import presharpened, resized, resized_rows, row_bands
+from likewise.tasks.upscale.bicubic import bicubic, bicubic_rows, presharpened, row_bands
 from likewise.tasks.upscale.detail import synthesise_detail
 from likewise.tasks.upscale.enlarger import Enlarger
 from likewise.tasks.upscale.noise import noise_level
@@ -43,8 +38,8 @@ def upscale(
     scale: float,
     example: ImageLike | Sequence[ImageLike] = (),
     detail: bool = False,
-    quality: Quality = "normal",
-    seed: int = 0,
+    quality: Quality = defaults.QUALITY,
+    seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
 ) -> Result:
@@ -57,6 +52,18 @@ def upscale(
             examples', not the scene's.
         quality: "best" averages eight flips and turns, "normal" as many as a small picture
             allows, and "draft" none.
+
+    The other options are those of `synthesize`.
+
+    Returns:
+        A `Result` with the image's depth and alpha.
+
+    Raises:
+        InputError: The result would be past the limit of pixels.
+
+    Example:
+        >>> likewise.upscale("cat.jpg", scale=2)
+        <likewise.Result 902x600, uint8>
     """
     settings = engine_settings(quality, seed)
     scale = check_number("scale", scale, 1, 8)
@@ -75,15 +82,15 @@ def upscale(
         noise = noise_level(grey)
         with job.part(0, 0.1):
             # A noisy picture would teach that noise is detail.
-            teachers = [group for group in ([] if noise else [grey], examples) if group]
-            steps = _Steps.fit(scale, noise, teachers, quality, job)
+            groups = [group for group in ([] if noise else [grey], examples) if group]
+            steps = _Steps.fit(scale, noise, groups, quality, job)
         with job.part(0.1, 0.5 if detail else 0.85):
             enlarged = steps(grey, shape, job)
         if detail:
             check_large_enough(picture, settings.patch_size)
             with job.part(0.5, 0.85):
                 enlarged = synthesise_detail(
-                    [steps.lesson(plane, scale, job) for plane in examples],
+                    [steps.pair(plane, scale, job) for plane in examples],
                     enlarged,
                     scale,
                     settings,
@@ -119,14 +126,14 @@ class _Steps:
         cls,
         scale: float,
         noise: float,
-        teachers: Sequence[Sequence[Floats]],
+        examples: Sequence[Sequence[Floats]],
         quality: Quality,
         job: Job,
     ) -> "_Steps":
         factors = (
             [next(f for f in FACTORS if f >= scale)] if scale <= 4 else [3 if scale <= 6 else 4, 2]
         )
-        first = Enlarger.fit(factors[0], noise, teachers, job)
+        first = Enlarger.fit(factors[0], noise, examples, job)
         return cls([first, *(Enlarger.fit(factor, 0, [], job) for factor in factors[1:])], quality)
 
     def __call__(self, grey: Floats, shape: Shape, job: Job) -> Floats:
@@ -136,15 +143,15 @@ class _Steps:
             )
             with job.part(number / len(self.enlargers), (number + 1) / len(self.enlargers)):
                 grey = enlarger(grey, views, job)
-        return resized(grey, shape, job)
+        return bicubic(grey, shape, job)
 
-    def lesson(self, sharp: Floats, scale: float, job: Job) -> tuple[Floats, Floats]:
+    def pair(self, sharp: Floats, scale: float, job: Job) -> tuple[Floats, Floats]:
         """The middle of an example, first reduced and enlarged again, then as it is."""
         top, left = (max(length - _LARGEST_DETAIL_SIDE, 0) // 2 for length in sharp.shape)
         sharp = sharp[top : top + _LARGEST_DETAIL_SIDE, left : left + _LARGEST_DETAIL_SIDE]
         with job.part(0, 0):
             return self(
-                resized(sharp, scaled_shape(shape_of(sharp), 1 / scale), job), shape_of(sharp), job
+                bicubic(sharp, scaled_shape(shape_of(sharp), 1 / scale), job), shape_of(sharp), job
             ), sharp
 
 
@@ -153,7 +160,7 @@ def _consistent(enlarged: Floats, color: Pixels, noisy: bool, job: Job) -> Pixel
 
     Noise comes back with that, so then it is interpolated plainly, which softens it.
     """
-    shape, reduced = shape_of(enlarged), resized(enlarged, shape_of(color), job)
+    shape, reduced = shape_of(enlarged), bicubic(enlarged, shape_of(color), job)
     made = np.empty((*shape, color.shape[2]), color.dtype)
     for channel in range(color.shape[2]):
         rest = to_float(color[..., channel]) - reduced
@@ -161,7 +168,7 @@ def _consistent(enlarged: Floats, color: Pixels, noisy: bool, job: Job) -> Pixel
 
         def band(rows: slice, channel: int = channel, rest: Floats = rest) -> None:
             made[rows, :, channel] = to_depth(
-                enlarged[rows] + resized_rows(rest, shape, rows), made.dtype
+                enlarged[rows] + bicubic_rows(rest, shape, rows), made.dtype
             )
 
         job.map(band, row_bands(shape))

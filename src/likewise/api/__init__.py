@@ -1,0 +1,1 @@
+"""What the verbs share: checking options, reading inputs, and results."""

@@ -1,0 +1,149 @@
+"""Masks as people make them: light on dark, dark on light, a layer, or a copy of the photo."""
+
+import cv2
+import numpy as np
+
+from likewise.arrays import Floats, Mask, Pixels, to_float, white
+from likewise.defaults import MaskIs
+from likewise.errors import InputError
+from likewise.image.checks import check_same_size
+from likewise.image.color import luminance, thinned, with_channels
+from likewise.image.picture import Picture
+from likewise.image.profiles import fitting_profile, in_space
+from likewise.runtime.job import Job
+
+_FAINTEST, _JPEG_RINGING = 0.02, 0.25
+_JPEG_NOISE, _PAINT = 0.08, 0.2  # differences from the photo
+_LITTLE, _MOST = 0.2, 0.75  # shares of the picture
+_SAME_DETAIL = 0.6
+_NOTICES: dict[MaskIs, str] = {
+    "dark": "is dark on light, so what is dark is taken as marked",
+    "clear": "is a copy with parts erased, which are taken as marked",
+    "changed": "is a copy with paint on it, which is taken as marked",
+}
+
+
+def marked(mask: Picture, picture: Picture, mask_is: MaskIs, job: Job, small: bool) -> Mask:
+    """What the mask marks. A soft edge counts to its faint end, where the thing still shows.
+
+    `small` says that marking nearly all of the picture would make no sense.
+    """
+    check_same_size(picture, mask)
+    if mask_is == "auto":
+        mask_is = _meaning(mask, picture, small)
+        if mask_is in _NOTICES:
+            job.notices.append(f"{mask.name} {_NOTICES[mask_is]}")
+    if mask_is == "changed":
+        return _changed(mask, picture)
+    if mask_is in ("light", "dark"):
+        return _by_tone(mask, dark=mask_is == "dark")
+    if mask.alpha is None:
+        raise InputError(f"{mask.name} has no transparency; use another --mask-is")
+    alpha = mask.alpha[..., 0]
+    if mask_is == "opaque":
+        return _raised(alpha, mask.lossy)
+    whole = np.float32(1) if picture.alpha is None else to_float(picture.alpha[..., 0])
+    return _raised(whole - to_float(alpha), mask.lossy)
+
+
+def _meaning(mask: Picture, picture: Picture, small: bool) -> MaskIs:
+    def unclear(why: str, first: MaskIs, second: MaskIs) -> InputError:
+        return InputError(
+            f"{mask.name} {why}; say which part is marked with --mask-is {first} or"
+            f" --mask-is {second}"
+        )
+
+    clear = _clear(mask)
+    tones = luminance(thinned(mask.color))[..., 0][thinned(~clear)]
+    # A mask is mostly its ground or its mark, however soft it is.
+    is_photo = tones.size > 0 and (
+        np.mean(
+            np.minimum(tones - tones.min(), tones.max() - tones)
+            < _JPEG_NOISE * np.ptp(tones) + 1e-6
+        )
+        < 0.5
+    )
+    is_copy = _is_copy(mask, picture, ~clear, bool(is_photo))
+    if is_copy and (erased := clear & ~_clear(picture)).any():
+        if erased.mean() < 2 * _LITTLE:
+            return "clear"
+        if clear.mean() > _MOST:  # the thing alone, cut out
+            return "opaque"
+        raise unclear(
+            f"is a copy of the picture that is {clear.mean():.0%} clear", "clear", "opaque"
+        )
+    if is_copy and (is_photo or 0 < _changed(mask, picture).mean() < 0.5):
+        return "changed"
+    if clear.all() or clear.mean() > _FAINTEST or (clear.any() and np.ptp(tones) < _FAINTEST):
+        if clear.mean() < 0.5:
+            raise unclear(f"is {1 - clear.mean():.0%} opaque", "clear", "opaque")
+        return "opaque"
+    if is_photo:
+        raise unclear(
+            "has many tones, like a photo, but is no copy of this one", "light", "changed"
+        )
+    light, dark = _by_tone(mask, dark=False), _by_tone(mask, dark=True)
+    if light.mean() <= 0.5 or not dark.any():
+        return "light"
+    if dark.mean() < _LITTLE and small:
+        return "dark"
+    raise unclear(f"is {light.mean():.0%} light, and may be the wrong way round", "dark", "light")
+
+
+def _clear(picture: Picture) -> Mask:
+    if picture.alpha is None:
+        return np.zeros(picture.shape, bool)
+    return np.asarray(picture.alpha[..., 0] <= picture.alpha.max() / 2)
+
+
+def _by_tone(mask: Picture, dark: bool) -> Mask:
+    channels, full = np.moveaxis(mask.color, 2, 0), white(mask.color.dtype)
+    if mask.color.max() == 1 or full < mask.color.max():  # ones and zeros, or floats to 255
+        full = mask.color.max()
+    values = full - np.minimum.reduce(channels) if dark else np.maximum.reduce(channels)
+    return _raised(values * ~_clear(mask), mask.lossy, float(full))
+
+
+def _raised(values: Pixels, lossy: bool, full: float | None = None) -> Mask:
+    """Where the values are above their own ground, which need not be quite 0."""
+    full = full or white(values.dtype)
+    floor = max(values.min(), 0) if values.min() < values.max() / 2 else 0
+    return np.asarray(values > floor + full * (_JPEG_RINGING if lossy else _FAINTEST))
+
+
+def _is_copy(mask: Picture, picture: Picture, shown: Mask, is_photo: bool) -> bool:
+    """Whether it mostly has the picture's own pixels. Black on a night scene is no proof."""
+    step = max(1, int((shown.size / 250_000) ** 0.5))
+    ours, theirs = (luminance(p.color[::step, ::step])[..., 0] for p in (mask, picture))
+    shown = shown[::step, ::step]
+    alike = shown & (np.abs(ours - theirs) < _JPEG_NOISE)
+    pairs = alike[:, 1:] & alike[:, :-1]
+    if pairs.sum() <= 0.5 * shown.sum():
+        return False
+    first, second = (np.diff(plane, axis=1)[pairs] for plane in (ours, theirs))
+    scale = np.sqrt((first @ first) * (second @ second))
+    is_flat = np.ptp(theirs) < _FAINTEST < theirs.min() <= theirs.max() < 1 - _FAINTEST
+    return bool(is_photo or is_flat or first @ second > _SAME_DETAIL * scale)
+
+
+def _changed(mask: Picture, picture: Picture) -> Mask:
+    """Strokes on a copy: clear differences, with the fainter ones that touch them."""
+    if mask.profile:  # a copy with no profile has more likely lost it than been converted
+        mask = in_space(mask, fitting_profile(picture.profile, 3))
+    gaps: Floats = np.zeros(picture.shape, np.float32)
+    for rows in (slice(y, y + 256) for y in range(0, len(gaps), 256)):
+        ours, theirs = (with_channels(to_float(p.color[rows]), 3) for p in (mask, picture))
+        gaps[rows] = np.maximum.reduce(np.moveaxis(np.abs(ours - theirs), 2, 0))
+    gaps *= ~_clear(picture)
+    if np.quantile(thinned(gaps), 0.5) == 0 and np.mean((gaps > 0) & (gaps < _FAINTEST)) < 0.02:
+        faint, sure = gaps > _FAINTEST / 2, gaps > _FAINTEST
+    else:  # compression errs most along edges, but not for long in one direction
+        gaps = cv2.medianBlur(gaps, 3)
+        noise = float(np.quantile(thinned(gaps), 0.75))
+        faint, sure = gaps > max(_JPEG_NOISE, 3 * noise), gaps > max(_PAINT, min(8 * noise, 0.4))
+    count, parts = cv2.connectedComponents(faint.view(np.uint8))
+    painted = (np.bincount(parts.ravel(), sure.ravel(), count) > 0).take(parts.astype(np.int32))
+    # Paint is invisible where it has the photo's own colour.
+    return np.asarray(
+        cv2.morphologyEx(painted.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)) > 0
+    )

@@ -1,0 +1,249 @@
+"""`learn` and `apply`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from likewise import defaults
+from likewise.api.options import check_choice, engine_settings, new_job, read_all
+from likewise.api.result import Result, finish, start_from
+from likewise.defaults import ColorFrom, FilterMethod, Quality
+from likewise.engine.problem import LARGEST_SYNTHESIS, Settings
+from likewise.errors import OptionError, OutputError
+from likewise.image.picture import Picture, sources_of
+from likewise.image.read import LARGEST, ImageLike
+from likewise.looks.cube import cube_text
+from likewise.looks.look import ExampleLook, Look, Options
+from likewise.looks.storage import load_look, save_look
+from likewise.looks.study import study
+from likewise.runtime.job import ProgressCallback, share_of
+from likewise.runtime.output import check_destination, writing
+
+_SUFFIXES = ".likewise", ".cube"
+
+
+@dataclass(eq=False, repr=False)
+class Filter:
+    """A look that `learn` found, ready for any number of pictures.
+
+    Example:
+        >>> path = likewise.learn("astronaut.jpg", "astronaut-graded.jpg").save("look.likewise")
+        >>> likewise.Filter.load(path).apply("cat.jpg")
+        <likewise.Result 451x300, uint8>
+    """
+
+    look: Look
+    inputs: Mapping[str, Picture] = field(default_factory=dict)
+    """The pairs that it was learned from, by role."""
+    notices: list[str] = field(default_factory=list)
+    """What the user should know, beginning with the summary."""
+    sources: tuple[Path, ...] = ()
+    """The files that it came from. What it writes replaces none, and is no more readable."""
+
+    @property
+    def summary(self) -> str:
+        """One line: what was found, and how well that explains the pair."""
+        return self.look.summary
+
+    def apply(
+        self,
+        image: ImageLike,
+        *,
+        color_from: ColorFrom = defaults.AUTO,
+        coherence: float = defaults.COHERENCE,
+        patch_size: int = defaults.PATCH_SIZE,
+        levels: int | None = None,
+        previous: Result | None = None,
+        quality: Quality = defaults.QUALITY,
+        seed: int = defaults.SEED,
+        workers: int | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> Result:
+        """Do likewise to `image`. `previous` is that of `stylize`, the rest those of `apply`."""
+        settings = self.check_options(
+            self.look.KIND,
+            color_from=color_from,
+            coherence=coherence,
+            patch_size=patch_size,
+            levels=levels,
+            quality=quality,
+            seed=seed,
+        )
+        with new_job(workers, progress) as job:
+            given = read_all({"image": image}, job, self.look.LARGEST)
+            picture, made_field = self.look.render(
+                given["image"],
+                Options(settings, color_from, previous=start_from(previous, given["image"])),
+                job,
+            )
+            if isinstance(self.look, ExampleLook):  # the result shows pieces of the pair
+                picture = replace(picture, sources=self.sources)
+            result = finish(picture, given, job, made_field)
+        result.inputs = {**self.inputs, **given}
+        return result
+
+    def save(
+        self, path: str | os.PathLike[str], *, force: bool = False, keep_pictures: bool = False
+    ) -> Path:
+        """Write a `.likewise` file, or the colour part as a `.cube` LUT.
+
+        A look that cannot work without its pair, such as a painting, is saved only with
+        `keep_pictures`, since whoever has the file can then see them.
+        """
+        path = Path(path)
+        self.check_output(path, inputs=list(self.sources), force=force)
+        if path.suffix.lower() == ".cube":
+            text, notices = cube_text(self.look, path)
+            with writing(path, self.sources, force) as partial:
+                partial.write_text(text, "ascii", newline="\n")
+            self.notices += notices
+        elif isinstance(self.look, ExampleLook) and not keep_pictures:
+            raise OutputError(
+                f"{path} would hold the pair's own pictures, since this look copies from them;"
+                " allow that with --keep-pictures"
+            )
+        else:
+            save_look(self.look, path, self.sources, force)
+        return path
+
+    @staticmethod
+    def check_options(
+        method: str | None,
+        *,
+        color_from: ColorFrom = defaults.AUTO,
+        quality: Quality = defaults.QUALITY,
+        seed: int = defaults.SEED,
+        **patches: Any,
+    ) -> Settings:
+        """Raise, before any learning, whatever `apply` would raise for the sake of its options."""
+        check_choice("color from", color_from, ColorFrom)
+        return engine_settings(quality, seed, classic=method == "classic", **patches)
+
+    @staticmethod
+    def check_output(
+        path: str | os.PathLike[str], *, inputs: list[Path], force: bool = False
+    ) -> None:
+        """Raise now whatever `save` would raise for the sake of the path."""
+        if Path(path).suffix.lower() not in _SUFFIXES:
+            raise OutputError(
+                f"{path} is not a name for a filter; end it in {' or '.join(_SUFFIXES)}"
+            )
+        check_destination(Path(path), inputs, force)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Open a `.likewise` file."""
+        return cls(load_look(Path(path)), sources=(Path(path).absolute(),))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), (
+            self.look,
+            {},
+            [],
+            self.sources,
+        )  # a worker needs the look, not the pair
+
+    def __repr__(self) -> str:
+        return f"<likewise.Filter: {self.summary}>"
+
+
+def learn(
+    before: ImageLike,
+    after: ImageLike,
+    *more: ImageLike,
+    method: FilterMethod | None = None,
+    workers: int | None = None,
+    progress: ProgressCallback | None = None,
+) -> Filter:
+    """Learn what turns `before` into `after`. A cropped or resized one is aligned.
+
+    Args:
+        more: Further pairs, which show it more colours.
+        method: That of `apply`.
+
+    Returns:
+        A `Filter`.
+
+    Raises:
+        InputError: Two pictures are not a pair.
+
+    Example:
+        >>> "vignette" in likewise.learn("astronaut.jpg", "astronaut-graded.jpg").summary
+        True
+    """
+    if method is not None:
+        check_choice("method", method, FilterMethod)
+    if len(more) % 2:
+        raise OptionError(
+            f"{len(more) + 2} pictures do not make pairs; give an after for each before"
+        )
+    images = before, after, *more
+    roles = [
+        ("before", "after")[n % 2] + (f" {n // 2 + 1}" if more else "") for n in range(len(images))
+    ]
+    with new_job(workers, progress) as job:
+        inputs = read_all(dict(zip(roles, images, strict=True)), job, LARGEST_SYNTHESIS * 2)
+        pictures = list(inputs.values())
+        look = study(list(zip(pictures[::2], pictures[1::2], strict=True)), method, job)
+        job.report("learning", 1)
+    notices = [notice for picture in pictures for notice in picture.notices]
+    return Filter(look, inputs, [look.summary, *notices, *job.notices], sources_of(pictures))
+
+
+def apply(
+    before: ImageLike,
+    after: ImageLike,
+    image: ImageLike,
+    *,
+    method: FilterMethod | None = None,
+    color_from: ColorFrom = defaults.AUTO,
+    coherence: float = defaults.COHERENCE,
+    patch_size: int = defaults.PATCH_SIZE,
+    levels: int | None = None,
+    quality: Quality = defaults.QUALITY,
+    seed: int = defaults.SEED,
+    workers: int | None = None,
+    progress: ProgressCallback | None = None,
+) -> Result:
+    """Do to `image` what was done to `before` to make `after`.
+
+    Args:
+        method: By default, and with "auto", fit what can be fitted and synthesise the rest.
+            "fit" and "patches" do only the one or the other, and "classic" is the 2001
+            algorithm. Naming any method also lets unrelated pictures pass as a pair.
+        color_from: Whose colours the synthesised part has: the "image"'s or the "example"'s.
+            "auto" is the image's, unless the example turns grey into colour.
+        coherence: Higher gives longer strokes and follows the image less closely. For the
+            classic method it is the paper's kappa.
+
+    The other options are those of `synthesize`, and touch only the synthesised part.
+
+    Returns:
+        A `Result`, whose first notice says what was found.
+
+    Raises:
+        InputError: The two pictures are not a pair.
+
+    Example:
+        >>> likewise.apply("astronaut.jpg", "astronaut-graded.jpg", "cat.jpg").save("edited.jpg").name
+        'edited.jpg'
+    """
+    options: dict[str, Any] = {
+        "color_from": color_from,
+        "coherence": coherence,
+        "patch_size": patch_size,
+        "levels": levels,
+        "quality": quality,
+        "seed": seed,
+    }
+    Filter.check_options(method, **options)
+    with new_job(workers, None) as job:
+        *pair, picture = read_all(
+            {"before": before, "after": after, "image": image}, job, LARGEST
+        ).values()
+    learned = learn(*pair, method=method, workers=workers, progress=share_of(progress, 0, 0.5))
+    result = learned.apply(picture, **options, workers=workers, progress=share_of(progress, 0.5, 1))
+    result.notices = list(dict.fromkeys(learned.notices + result.notices))
+    return result

@@ -1,1 +1,0 @@
-"""Colour for a black-and-white photo: `colorize` and `palette`."""

@@ -1,1 +1,0 @@
-"""Filters learned from a before and an after: `apply`, `learn` and `stylize`."""

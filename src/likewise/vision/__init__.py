@@ -1,0 +1,1 @@
+"""What things are, where they correspond and how they move; colour and edges."""
