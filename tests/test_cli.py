@@ -19,6 +19,7 @@ def files(cli):
     write(Path("a.png"), photo("cat", 4))
     write(Path("b.png"), 255 - photo("cat", 4))
     write(Path("wide.png"), photo("coffee", 4))
+    write(Path("grey.png"), photo("cat", 4)[..., 1])
     write(Path("dot.png"), noise(2, 2, 3))
     Path("text.png").write_text("not a picture")
 
@@ -95,7 +96,7 @@ def test_options_reach_the_verb(cli, files):
         ("apply a.png b.png text.png", 1, "text.png is not an image"),
         ("fill a.png", 1, "--mask"),
         ("fill a.png --mask wide.png", 1, "wide.png is 150x100"),
-        ("colorize a.png", 2, "a reference, or hints"),
+        ("colorize grey.png --method local", 2, "a reference, or hints"),
         ("colorize a.png --reference b.png --model nowhere", 1, "--method local"),
         ("stylize a.png b.png --style a.png -o one.png", 2, "name a folder"),
     ],

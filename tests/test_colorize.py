@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -32,6 +33,127 @@ def local(image, **options):
     return likewise.colorize(image, method="local", **options)
 
 
+def stroke(shape, start, end, color, width=5):
+    return cv2.line(np.zeros((*shape[:2], 4), np.uint8), start, end, (*color, 255), width)
+
+
+FACE, SUIT, HELMET = np.s_[95:150, 195:250], np.s_[300:420, 60:220], np.s_[400:480, 330:420]
+
+
+@pytest.fixture(scope="module")
+def portrait():
+    return likewise.read(grey(photo("astronaut")))
+
+
+def test_with_no_reference_a_face_has_the_colour_of_skin(weights, portrait):
+    made = lab(likewise.colorize(portrait).pixels)
+    a, b = made[FACE][..., 1].mean(), made[FACE][..., 2].mean()
+    assert 6 < a < 25
+    assert 0.7 < b / a < 2.5
+    assert made[143:150, 212:238, 1].mean() > made[75:90, 205:245, 1].mean() + 2  # lips, forehead
+    fur = likewise.colorize(grey(photo("cat")))
+    assert color_error(fur, photo("cat")) < 0.6 * color_error(grey(photo("cat")), photo("cat"))
+
+
+def test_a_reference_governs_what_it_shows_and_a_poor_one_does_little_harm(weights, portrait):
+    alone = lab(likewise.colorize(portrait).pixels)
+    green_suit = photo("astronaut")[260:, ::-1, [1, 0, 2]]
+    made = lab(likewise.colorize(portrait, reference=green_suit).pixels)
+    assert made[SUIT][..., 1].mean() < -15
+    assert made[FACE][..., 1].mean() > 3
+    misled = lab(likewise.colorize(portrait, reference=photo("grass")).pixels)
+    assert np.linalg.norm(misled - alone, axis=2)[FACE].mean() < 7
+
+
+@pytest.mark.parametrize("method", ["semantic", "local"])
+def test_the_useful_references_of_a_folder_are_found(cli, weights, method):
+    for name in "astronaut", "brick", "coffee", "garden", "grass", "rocket", "cat", "cat-grey":
+        write(Path(f"album/{name}.jpg"), photo(name, 2))
+    Path("album/half.jpg").write_bytes(b"\xff\xd8\xff")
+    truth = photo("coffee")[40:, 60:]
+    ran = cli(
+        "colorize", write(Path("a.png"), grey(truth)), "--reference", "album", "--method", method
+    )
+    assert "unreadable or not in colour" in ran.said[0]
+    assert "takes its colours from album/coffee.jpg" in ran.said[1]
+    assert color_error(Image.open("a-colorized.png"), truth) < 0.3 * color_error(grey(truth), truth)
+
+
+@pytest.mark.parametrize("only_hints", [False, True])
+def test_a_stroke_colours_a_whole_suit_and_not_the_face(weights, portrait, only_hints):
+    hints = stroke(portrait.shape, (100, 300), (130, 390), (60, 100, 220))
+    made = lab(likewise.colorize(portrait, hints=hints, only_hints=only_hints).pixels)
+    assert np.mean(made[SUIT][..., 2] < -20) > 0.8
+    assert made[FACE][..., 2].mean() == (
+        pytest.approx(0, abs=1) if only_hints else pytest.approx(15, abs=10)
+    )
+
+
+def test_a_dab_on_an_iris_stays_there(weights, portrait):
+    colorizer = likewise.Colorizer()
+    hints = stroke(portrait.shape, (203, 101), (203, 101), (40, 150, 60), 3)
+    change = lab(colorizer.apply(portrait, hints=hints).pixels) - lab(
+        colorizer.apply(portrait).pixels
+    )
+    y, x = np.nonzero(change[..., 1] < -6)
+    assert change[101, 203, 1] < -12
+    assert np.hypot(y - 101, x - 203).max() < 8
+
+
+def test_an_erasers_trace_is_no_stroke():
+    trace = stroke((300, 451), (50, 50), (90, 90), (0, 0, 255))
+    trace[..., 3] //= 5
+    result = local(grey(photo("cat")), reference=photo("cat"), hints=trace)
+    assert "no strokes" in result.notices[0]
+
+
+@pytest.mark.parametrize("scale", [1, 12])
+def test_hints_colour_line_art_on_white_paper(scale):
+    drawing = np.full((120 * scale, 160 * scale), 255, np.uint8)
+    cv2.rectangle(drawing, (20 * scale, 20 * scale), (80 * scale, 100 * scale), 0, 1 + scale // 4)
+    drawing[60 * scale : 60 * scale + scale // 2, 79 * scale :] = 255  # a small break in the line
+    hints = stroke((120, 160), (45, 55), (52, 62), (40, 170, 60))
+    made = likewise.colorize(drawing, hints=hints).pixels[::scale, ::scale].astype(int)
+    assert np.abs(made[22:99, 22:79] - (40, 170, 60)).max() <= 2
+    assert made[:, 83:].min() == 255
+    assert made[20, 30].max() == 0
+
+
+@pytest.mark.parametrize("oval", [False, True])
+def test_a_border_and_a_mount_stay_neutral(oval):
+    window, print_ = (
+        np.zeros((460, 600), np.uint8),
+        np.pad(grey(photo("cat")), ((80, 80), (75, 74))),
+    )
+    if oval:
+        cv2.ellipse(window, (300, 230), (220, 145), 0, 0, 360, 1, -1)
+    else:
+        cv2.fillConvexPoly(window, np.int32(cv2.boxPoints(((300, 230), (430, 280), 1.5))), 1)
+    scan = np.where(window, print_, 235).astype(np.uint8)
+    scan[:30], scan[-30:], scan[:, :30], scan[:, -30:] = (70,) * 4
+    chroma = np.linalg.norm(
+        lab(local(scan + noise(460, 600) // 64, reference=photo("cat")).pixels)[..., 1:], axis=2
+    )
+    assert chroma[cv2.dilate(window, np.ones((15, 15))) == 0].max() < 1.5
+    assert chroma[cv2.erode(window, np.ones((15, 15))) > 0].mean() > 12
+
+
+def test_a_colour_photo_is_left_as_it_is_unless_asked(tmp_path):
+    path = write(tmp_path / "new.jpg", photo("astronaut"))
+    result = local(path, reference=photo("cat"))
+    assert "new.jpg is in colour already" in result.notices[0]
+    assert np.array_equal(Image.open(result.save(tmp_path / "out.jpg")), Image.open(path))
+    assert color_error(local(path, reference=photo("cat"), recolor=True), photo("astronaut")) > 10
+
+
+def test_a_faded_print_gets_its_levels_back_if_asked():
+    faded = to_bytes(110 + 0.5 * grey(photo("astronaut")))
+    assert "--restore-levels" in local(faded, reference=photo("cat")).notices[0]
+    tones = lab(local(faded, reference=photo("cat"), restore_levels=True).pixels)[..., 0]
+    assert tones.min() < 4
+    assert tones.max() > 95
+
+
 def test_the_model_agrees_with_transformers(weights, job):
     y, x = np.mgrid[:42, :56]
     picture = np.stack([np.sin(y / 3 + x / 7), np.cos(x / 4), np.sin(y * x / 200)], 2) / 2 + 0.5
@@ -55,7 +177,6 @@ def test_a_face_takes_a_faces_colours_though_other_things_have_its_tones(weights
     truth = cv2.resize(face[:, ::-1], None, fx=1.5, fy=1.5)
     darker = to_bytes(255 * (grey(truth) / 255) ** 1.8)
     made = lab(likewise.colorize(darker, reference=np.hstack([decoy, face, decoy])).pixels)
-    print(made[100:220, 110:200, 1].mean(), np.quantile(made[100:220, 110:200, 1], 0.1))
     assert np.quantile(made[100:220, 110:200, 1], 0.1) > 3
 
 

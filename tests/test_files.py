@@ -376,7 +376,7 @@ def test_color_under_clear_pixels_is_kept():
     assert psnr(enlarged[:, 104:, :3], likewise.upscale(SMALL, scale=2).pixels[:, 104:]) > 40
     for made in (
         likewise.palette(packed),
-        likewise.colorize(packed, reference=SMALL, method="local"),
+        likewise.colorize(packed, reference=SMALL, method="local", recolor=True),
     ):
         assert np.array_equal(made.pixels[:, 50:], packed[:, 50:])
 

@@ -99,7 +99,7 @@ def test_a_texture_with_shapes_is_copied_and_not_taken_for_noise():
     bricks = np.tile(bricks - cv2.GaussianBlur(bricks, (0, 0), 3), (2, 2))[:512, :512]
     learned = likewise.learn(BEFORE, to_bytes(BEFORE + 6 * bricks[..., None] / bricks.std()))
     made = learned.apply(np.full((200, 200), 128, np.uint8)).pixels - 128.0
-    assert "as texture" in learned.summary
+    assert "texture" in learned.summary
     assert (made**4).mean() / (made**2).mean() ** 2 > 4
 
 
@@ -122,6 +122,9 @@ def test_several_pairs_show_more_than_one():
     "export",
     [
         lambda image: image.resize((307, 307), Image.LANCZOS),
+        lambda image: image.rotate(0.5, Image.BICUBIC).crop((6, 6, 506, 506)),
+        lambda image: image.rotate(-7, Image.BICUBIC).crop((60, 50, 460, 450)).resize((512, 512)),
+        lambda image: image.crop((20, 150, 330, 500)),
         lambda image: image.crop((9, 4, 500, 490)),
         lambda image: image.crop((20, 30, 500, 490)).resize((720, 690), Image.BICUBIC),
         lambda image: Image.fromarray(np.roll(image, (2, -3), (0, 1))),
@@ -130,6 +133,7 @@ def test_several_pairs_show_more_than_one():
 def test_an_exported_after_image_is_aligned(export):
     result = likewise.apply(BEFORE, export(Image.fromarray(grade(BEFORE))), IMAGE)
     assert "was aligned" in result.notices[1]
+    assert "grain" not in result.notices[0]
     assert psnr(result, grade(IMAGE)) > 38
 
 
@@ -148,7 +152,7 @@ def test_pairs_that_look_unalike_are_taken_as_they_stand(function):
 
 
 def test_unrelated_pictures_are_refused_unless_a_method_is_named():
-    with pytest.raises(likewise.InputError, match="stylize"):
+    with pytest.raises(likewise.InputError, match=r"grade --like.*stylize"):
         likewise.learn(BEFORE[:400], IMAGE[:, :512])
     assert likewise.learn(BEFORE[:400], IMAGE[:, :512], method="patches").summary
     with pytest.raises(likewise.InputError, match=r"before is 512x512 but the after is 600x400"):
@@ -284,8 +288,6 @@ def test_an_edge_map_is_drawn_along_the_images_edges():
 
 
 def test_pairs_that_would_teach_the_wrong_thing_are_refused():
-    with pytest.raises(likewise.InputError, match=r"turned by 0\.[4-6] degrees"):
-        likewise.learn(BEFORE, Image.fromarray(grade(BEFORE)).rotate(0.5, Image.BICUBIC))
     with pytest.raises(likewise.InputError, match="brighter than white"):
         likewise.learn(BEFORE / 255, BEFORE / 128)
 

@@ -59,6 +59,8 @@ CASES = {
             grey(photo("astronaut", 2)[:, 100:]), reference=photo("astronaut", 2)[::-1, :140]
         ),
     ),
+    "colorize-alone": (1, 0.03, lambda: likewise.colorize(grey(photo("astronaut", 2)))),
+    "grade": (1, 0.05, lambda: likewise.grade(CAT, like=photo("astronaut", 2))),
     "colorize-local": (
         1,
         0.03,
@@ -69,7 +71,7 @@ CASES = {
 
 @pytest.mark.parametrize("name", CASES)
 def test_pinned(name, request):
-    if name in ("colorize", "stylize"):
+    if name in ("colorize", "colorize-alone", "grade", "stylize"):
         request.getfixturevalue("weights")
     most_color, most_texture, make = CASES[name]
     color, texture = unlikeness(make().pixels, np.asarray(Image.open(FOLDER / f"{name}.png")))

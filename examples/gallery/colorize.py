@@ -1,4 +1,4 @@
-"""A grey photo coloured from a reference, then steered by two dabs on the eyes."""
+"""Grey photos coloured with no reference, then one steered by a stroke, beside the truth."""
 
 from pathlib import Path
 
@@ -8,16 +8,18 @@ import likewise
 
 PICTURES = Path(__file__).parents[1] / "pictures"
 
-photo = likewise.read(PICTURES / "cat-grey.jpg")
-hints = Image.new("RGBA", photo.shape[::-1])
-for x, y in (98, 132), (268, 98):
-    ImageDraw.Draw(hints).circle((x, y), 5, "#4a86c8")
+truth = Image.open(PICTURES / "astronaut.jpg")
+photo, cat = likewise.read(truth.convert("L")), likewise.read(PICTURES / "cat-grey.jpg")
+hints = Image.new("RGBA", truth.size)
+ImageDraw.Draw(hints).line((100, 300, 130, 390), "#e0703c", 6)
 
-colorizer = likewise.Colorizer(PICTURES / "cat.jpg")
+colorizer = likewise.Colorizer()
 panels = {
-    **colorizer.inputs,
     "photo": photo,
-    "result": colorizer.apply(photo),
-    "with hints": colorizer.apply(photo, hints=hints),
+    "no reference": colorizer.apply(photo),
+    "one stroke on the suit": colorizer.apply(photo, hints=hints),
+    "truth": truth,
+    "another photo": cat,
+    "no reference, again": colorizer.apply(cat),
 }
-likewise.sheet(panels, height=250, columns=2).save("colorize.jpg", force=True)
+likewise.sheet(panels, height=280, columns=4).save("colorize.jpg", force=True)

@@ -23,6 +23,8 @@ from .tasks.apply import learn as learn
 from .tasks.colorize import Colorizer as Colorizer
 from .tasks.colorize import colorize as colorize
 from .tasks.fill.fill import fill as fill
+from .tasks.grade import Grade as Grade
+from .tasks.grade import grade as grade
 from .tasks.paint.paint import paint as paint
 from .tasks.palette import Palette as Palette
 from .tasks.palette import palette as palette

@@ -1,5 +1,6 @@
 """Checks on options and inputs that several verbs share. They run before any work."""
 
+import os
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import cast, get_args
@@ -95,3 +96,8 @@ def stated(mask_is: MaskIs, *masks: object) -> MaskIs:
     check_choice("mask is", mask_is, MaskIs)
     plain = all(isinstance(mask, np.ndarray) and mask.dtype == bool for mask in masks)
     return "light" if mask_is == "auto" and plain else mask_is
+
+
+def folder(path: str | os.PathLike[str] | None) -> str | None:
+    """Absolute, since workers start elsewhere."""
+    return None if path is None else os.path.abspath(path)

@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from likewise.image.walk import JOURNAL
 from likewise.runtime.output import real
 
-JOURNAL = ".likewise-batch"
 _SAMPLE_BYTES = 1 << 16
 
 Recipe = dict[str, str]

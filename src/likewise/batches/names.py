@@ -7,9 +7,9 @@ from itertools import chain, count, takewhile
 from pathlib import Path
 
 from likewise.batches.journal import Entry, Journal
-from likewise.batches.walk import IMAGE_SUFFIXES
 from likewise.errors import OptionError, OutputError
 from likewise.image.encode import FORMATS
+from likewise.image.walk import IMAGE_SUFFIXES
 from likewise.runtime.output import real
 
 PathLike = str | os.PathLike[str]

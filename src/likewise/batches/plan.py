@@ -9,16 +9,16 @@ from pathlib import Path
 
 from likewise import defaults
 from likewise.api.options import check_choice
-from likewise.batches.journal import JOURNAL, Entry, Journal, Recipe, record, to_recipe
+from likewise.batches.journal import Entry, Journal, Recipe, record, to_recipe
 from likewise.batches.names import PathLike, assign, mirrored, named_file
 from likewise.batches.run import Outcome, Task, process, process_on
-from likewise.batches.walk import find_images
 from likewise.defaults import Metadata
 from likewise.errors import Loss, OptionError, OutputError
 from likewise.image.checks import check_size
 from likewise.image.decode import decode_file, sizes
 from likewise.image.encode import FORMATS
 from likewise.image.read import LARGEST
+from likewise.image.walk import JOURNAL, find_images
 from likewise.image.write import check_output
 from likewise.runtime.output import real
 

@@ -30,8 +30,10 @@ def commands() -> None:
 
 @commands.command()
 @click.argument("files", nargs=-1, required=True, type=FILE, metavar="[BEFORE AFTER] IMAGE...")
-@file_option("--filter", "A filter that `learn` saved, in place of BEFORE and AFTER.")
+@file_option("--filter", "A saved filter or a .cube LUT, in place of BEFORE and AFTER.")
 @options.filter_method
+@options.strength
+@options.model
 @options.color_from
 @options.patches
 @options.effort
@@ -54,7 +56,11 @@ def apply(files: tuple[Path, ...], filter: Path | None, method: Any, **given: An
             method, **{k: v for k, v in run.options.items() if k != "workers"}
         )
         learned = likewise.learn(
-            *examples, method=method, workers=given["workers"], progress=run.reporter
+            *examples,
+            method=method,
+            model=given["model"],
+            workers=given["workers"],
+            progress=run.reporter,
         )
     run.reporter.tell(*learned.notices)
     return run.each(learned.apply)
@@ -72,6 +78,7 @@ def apply(files: tuple[Path, ...], filter: Path | None, method: Any, **given: An
     help="A .likewise filter or a .cube LUT. [default: beside AFTER]",
 )
 @options.filter_method
+@options.model
 @click.option(
     "--keep-pictures",
     is_flag=True,
@@ -104,8 +111,34 @@ def learn(
 
 @commands.command()
 @options.images
+@file_option("--like", "A finished photo.", required=True)
+@options.strength
+@options.choice(
+    "--method", defaults.ModelMethod, defaults.MODEL_METHOD, "With an 88 MB model, or without."
+)
+@options.model
+@file_option("--cube", "Also write the global part, for one IMAGE, as a LUT.")
+@options.batch
+def grade(images: tuple[Path, ...], like: Path, cube: Path | None, **given: Any) -> int:
+    """Give each IMAGE the tone and colour of a finished photo."""
+    run = Run("graded", images, [like], given)
+    if cube:
+        if len(run.batch.items) > 1 or given["scheduler"]:
+            raise click.UsageError("--cube is for one image, made on this machine.")
+        run.claim(cube)
+        likewise.check_destination(cube, run.inputs, run.force)
+
+    def save_cube(result: Any) -> None:
+        console.answer(result.save_cube(cube, force=run.force))
+        run.reporter.tell(*result.notices)
+
+    return run.each(partial(likewise.grade, like=likewise.read(like)), save_cube if cube else None)
+
+
+@commands.command()
+@options.images
 @file_option("--style", "A painting, a drawing or a plain texture.", required=True)
-@options.number("--strength", defaults.STRENGTH, "From 0, no change, to 2.")
+@options.strength
 @options.number("--scale", defaults.STROKE_SCALE, "The size of the strokes.")
 @options.color_from
 @options.coherence
@@ -211,21 +244,23 @@ _colors = options.number("--colors", defaults.COLORS, "How many colours the pale
 
 @commands.command()
 @options.images
-@file_option("--reference", "A colour photo of the same kinds of thing. May repeat.", multiple=True)
+@file_option(
+    "--reference",
+    "A colour photo of like things, or a folder of photos. May repeat.",
+    multiple=True,
+)
 @file_option("--hints", "Strokes of colour, on a transparent layer or on a copy of the photo.")
+@click.option("--only-hints", is_flag=True, help="Leave grey whatever no stroke reaches.")
+@click.option("--recolor", is_flag=True, help="Colour anew a photo that is in colour already.")
+@click.option("--restore-levels", is_flag=True, help="Give a faded print black and white again.")
 @options.choice(
     "--method",
     defaults.ColorMethod,
-    defaults.COLOR_METHOD,
+    defaults.MODEL_METHOD,
     "With an 88 MB model, without, or the simple method.",
 )
 @options.number("--saturation", defaults.SATURATION, "Multiplies the chroma.")
-@click.option(
-    "--model",
-    type=FILE,
-    metavar="FOLDER",
-    help="A copy of facebook/dinov2-small, in place of the download.",
-)
+@options.model
 @_colors
 @options.number("--patch-size", defaults.PALETTE_PATCH_SIZE, "The palette method's patches.")
 @click.option("--keep-lightness", is_flag=True, help="Take only hue and chroma from the palette.")
@@ -234,8 +269,11 @@ _colors = options.number("--colors", defaults.COLORS, "How many colours the pale
 def colorize(
     images: tuple[Path, ...], reference: tuple[Path, ...], hints: Path | None, **given: Any
 ) -> int:
-    """Colour black-and-white photos from a reference or hints."""
-    run = Run("colorized", images, [*reference, hints], given)
+    """Colour black-and-white photos, alone or from references and hints."""
+    folders = tuple(path for path in reference if path.is_dir())
+    files = [path for path in reference if path not in folders]
+    run = Run("colorized", images, [*files, hints], given | {"reference": folders})
+    run.take("reference")
     settings = run.take("method", "model", "colors", "patch_size", "keep_lightness", "seed")
     colorizer = likewise.Colorizer(
         reference, **settings, workers=given["workers"], progress=run.reporter

@@ -140,5 +140,12 @@ filter_method = choice(
     "--method",
     defaults.FilterMethod,
     None,
-    "Fit and then synthesise (the default), only one of them, or the 2001 algorithm.",
+    "auto (the default) fits, then synthesises; local needs no model; classic is from 2001.",
 )
+model = click.option(
+    "--model",
+    type=click.Path(path_type=Path, resolve_path=True, readable=False),  # workers start elsewhere
+    metavar="FOLDER",
+    help="A copy of facebook/dinov2-small, in place of the download.",
+)
+strength = number("--strength", defaults.STRENGTH, "From 0, no change, to 2.")

@@ -12,16 +12,21 @@ import numpy as np
 from likewise.arrays import Floats
 from likewise.fit.chain import Chain
 from likewise.fit.color_fit import fit_color_map
+from likewise.fit.controls import fit_controls
 from likewise.fit.regression import robust_weights, unclipped
 from likewise.fit.samples import Samples, core, on_tiles
-from likewise.fit.shading import Shading, fit_shading
+from likewise.fit.shading import Shading, fit_shading, shading_terms
+from likewise.fit.spatial import ON_COLOR, ON_LUMINANCE, ON_MIDTONES
 from likewise.fit.spatial_fit import Differences, fit_spatial
 from likewise.runtime.job import Job
 
+EXACT = 1.0
+"""A fit that misses by less, in levels of 255, is as good as exact."""
 _WORTH = 0.72  # JPEG noise alone lets a needless stage win about a fifth
 _PROGRESS = 0.92
 _HOPEFUL = 8  # a first turn this many times worse than the plain filter will not catch up
 _MOST_TURNS = 4
+_LENIENCE = 1.3
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,14 @@ class Fit:
 
 
 def fit_chain(samples: Samples, job: Job) -> Fit:
-    return _Search(samples, job).best()
+    search = _Search(samples, job)
+    return search.in_editors_terms(search.best())
+
+
+def missed(samples: Samples, fit: Fit) -> float:
+    """In levels, by the means of the left-out tiles, which grain and JPEG leave alone."""
+    misses = 255 * (samples.after - fit.predicted)[samples.held].mean((1, 2))
+    return float(np.sqrt((misses**2).mean()))
 
 
 class _Search:
@@ -111,6 +123,33 @@ class _Search:
                 both,
             )
         return self.better(best, both)
+
+    def in_editors_terms(self, fit: Fit) -> Fit:
+        """Clarity, an editor's colour controls and shading instead, if they do about as well."""
+        samples, chain = self.samples, fit.chain
+        current, spatial = chain.last or chain.first, chain.spatial
+        if not current or self.is_final(fit) or (spatial and spatial.finds_edges):
+            return fit
+        modes = (ON_COLOR, ON_LUMINANCE, ON_MIDTONES) if spatial else ()
+        options = [
+            Differences.of(samples, None, m, self.job, spatial.terms if spatial else None)
+            for m in modes
+        ]
+        none = np.empty((len(samples.held), 0), np.float32)
+        contrasts = np.concatenate([none, *(option.wide_means() for option in options[1:])], 1)
+        # By the means of the tiles, which JPEG leaves alone.
+        data = [samples.before.mean((1, 2)), samples.after.mean((1, 2)), samples.flatness**0.5]
+        data += contrasts, shading_terms(samples, chain.shading)
+        color_map = fit_controls(*(part[~samples.held] for part in data))
+        other = self.judge(Chain(last=color_map, shading=chain.shading), samples.before)
+        tried = []
+        for _ in range(2):
+            fits = [self.refilter(other, option) for option in options] or [other]
+            tried += [self.reshade(fit) if chain.shading else fit for fit in fits]
+            other = min(tried, key=lambda fit: fit.score)
+        # Curves and a mix that miss nothing are the edit itself. Any other map is only a stand-in.
+        is_exact = not current.correction.any() and missed(samples, fit) < EXACT
+        return other if other.score < (1 if is_exact else _LENIENCE) * fit.score else fit
 
     def is_final(self, fit: Fit) -> bool:
         """Whether no chain could be enough better to be preferred."""

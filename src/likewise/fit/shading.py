@@ -71,6 +71,22 @@ class Shading:
         return "a vignette" if self.is_radial else "a graduated filter"
 
 
+def shading_terms(samples: Samples, shading: Shading | None) -> Floats:
+    """(tiles, terms): powers of each tile's position, 0 where such shading has no effect."""
+    if not shading:
+        return np.empty((len(samples.held), 0), np.float32)
+    layouts = (OVAL, ROUND) if shading.is_radial else (int(shading.layout[0]),)
+    positions = np.concatenate(
+        [
+            np.stack([_position(n, o.shape, o.y, o.x).mean((1, 2)) for n in layouts], 1)
+            for o in samples.origins
+        ]
+    )
+    if not shading.is_radial and shading.curves[0, -1] > shading.curves[0, 0]:
+        positions = 1 - positions
+    return np.concatenate([positions**power for power in (1, 1.5, 2, 4)], 1)
+
+
 def fit_shading(samples: Samples, unshaded: Floats, current: Shading | None) -> Shading | None:
     """The shading that best follows `unshaded`, the earlier stages' prediction, if it shows."""
     train = np.flatnonzero(~samples.held.repeat(CORE * CORE))[::7]

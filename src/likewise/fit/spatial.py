@@ -13,6 +13,11 @@ from likewise.fit.wide import SIGMAS
 from likewise.image.color import luminance
 
 SIDE = 2 * REACH + 1
+ON_COLOR, ON_LUMINANCE, ON_MIDTONES = range(3)
+
+
+def midtones(tones: Floats) -> Floats:
+    return np.asarray((4 * tones * (1 - tones)).clip(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +34,10 @@ class Spatial:
 
     mix: Floats
     on_luminance: Floats
-    """1 if every channel gets the differences of luminance; 0 if each gets its own."""
+    """Whether each channel gets its own differences, or those of luminance.
+
+    `ON_MIDTONES` is the second, with wide blurs that spare shadows and highlights, like clarity.
+    """
     taps: Floats
     blurs: Floats
     terms: Floats
@@ -52,7 +60,11 @@ class Spatial:
         for term, weight in zip(TERMS, self.terms, strict=True):
             if weight:
                 change += weight * term(planes)
-        change = change[REACH:-REACH] if blurred is None else change[REACH:-REACH] + blurred
+        change, planes = change[REACH:-REACH], planes[REACH:-REACH]
+        if blurred is not None:
+            change = change + blurred
+            if self.on_luminance[0] == ON_MIDTONES:
+                change -= (1 - midtones(planes)) * (blurred - self.blurs.sum() * planes)
         filtered: Floats = cv2.transform(colors[REACH:-REACH], self.mix) + change
         return filtered
 

@@ -11,7 +11,7 @@ from likewise.arrays import Array, Floats
 from likewise.fit.color_map import ColorMap
 from likewise.fit.regression import moments, ridge
 from likewise.fit.samples import CORE, REACH, Samples, core, on_tiles
-from likewise.fit.spatial import SIDE, Spatial
+from likewise.fit.spatial import ON_MIDTONES, SIDE, Spatial, midtones
 from likewise.fit.terms import TERMS
 from likewise.fit.wide import SIGMAS, sample_blurs
 from likewise.image.color import LUMA
@@ -23,6 +23,7 @@ _TERMS = np.arange(len(TERMS)) + _BLURS[-1] + 1
 _MIX = np.arange(12) + _TERMS[-1] + 1
 _RADII = 1, 2, 3, 5, REACH
 _MOST_TERMS = 4
+_BLUR_CAUTION = 5e4  # times the noise
 _WORTH = 0.93  # each addition must bring the held error below this share
 
 
@@ -34,13 +35,15 @@ class Differences:
     """(samples, 3)."""
     values: Floats
     """(samples, planes, differences), with three planes or one of luminance."""
+    mode: int
+    """The `on_luminance` of a filter that is fitted to them."""
 
     @classmethod
     def of(
         cls,
         samples: Samples,
         first: ColorMap | None,
-        on_luminance: bool,
+        on_luminance: int,
         job: Job,
         only: Floats | None = None,
     ) -> Self:
@@ -73,12 +76,19 @@ class Differences:
         values[..., _BLURS[0] : _TERMS[0]] = (
             np.concatenate(blurs).reshape(*centres.shape[:-1], -1) - centres
         )
+        if on_luminance == ON_MIDTONES:
+            values[..., _BLURS[0] : _TERMS[0]] *= midtones(centres)
         wanted = [n for n in range(len(TERMS)) if only is None or only[n]]
         values[..., _TERMS[0] :] = 0
         if wanted:
             terms = job.map(lambda number: core(on_tiles(TERMS[number], planes)).copy(), wanted)
             values[..., _TERMS[wanted]] = np.stack(terms, -1)
-        return cls(core(tiles).reshape(-1, 3), values.reshape(-1, depth, _MIX[0]))
+        return cls(core(tiles).reshape(-1, 3), values.reshape(-1, depth, _MIX[0]), on_luminance)
+
+    def wide_means(self) -> Floats:
+        """(tiles, blurs): every second wide blur's difference, in the first plane."""
+        values = self.values[:, 0, _BLURS[::2]]
+        return np.asarray(values.reshape(-1, CORE * CORE, values.shape[1]).mean(1))
 
     def filtered(self, spatial: Spatial) -> Floats:
         weights = np.concatenate([spatial.taps.ravel(), spatial.blurs, spatial.terms])
@@ -133,11 +143,14 @@ def fit_spatial(
         solution[columns] = ridge(gram[np.ix_(columns, columns)], right[columns], penalty[columns])
         return float(((judged @ solution - wanted) ** 2).sum() / total) + samples.floor, solution
 
+    # Wide blurs are nearly alike, so large weights of alternating sign would fit mere scenery.
+    noise = attempt(np.concatenate([_MIX, _BLURS, _taps_within(REACH)]))[0] - samples.floor
+    penalty[_BLURS] += _BLUR_CAUTION * max(noise - samples.floor, 0)
     solution = _select(attempt, gram, right, penalty)
     mix = solution[_MIX].reshape(3, 4)
     mix[:, 3] -= mix[:, :3].sum(1) / 2
     taps = solution[: SIDE * SIDE].reshape(SIDE, SIDE)
-    on_luminance = np.array([depth == 1], np.float32)
+    on_luminance = np.array([differences.mode], np.float32)
     return Spatial(
         mix + np.eye(3, 4, dtype=np.float32), on_luminance, taps, solution[_BLURS], solution[_TERMS]
     )

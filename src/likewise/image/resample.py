@@ -66,3 +66,13 @@ def block_means(pixels: Pixels, mask: Mask | None, level: int) -> tuple[Floats, 
     return small, resize(
         np.pad(~mask, margins, "edge")[..., None].astype(np.float32), (height, width)
     )[..., 0] == 0
+
+
+def enlarged_rows(small: Floats, shape: Shape, rows: slice) -> Floats:
+    """Some rows of a bilinear enlargement to `shape`."""
+    at = ((np.arange(rows.start, rows.stop) + 0.5) * (len(small) / shape[0]) - 0.5).clip(
+        0, len(small) - 1
+    )
+    above, share = at.astype(int), (at % 1).astype(np.float32)[:, None, None]
+    lines = small[above] + share * (small[np.minimum(above + 1, len(small) - 1)] - small[above])
+    return np.atleast_3d(cv2.resize(lines, (shape[1], len(lines)), interpolation=cv2.INTER_LINEAR))

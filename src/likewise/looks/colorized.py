@@ -7,7 +7,7 @@ import numpy as np
 from likewise.arrays import Pixels, to_depth
 from likewise.image.picture import Picture
 from likewise.image.read import LARGEST
-from likewise.looks.color.colorist import Colorist
+from likewise.looks.color.colorist import Colorist, Wishes
 from likewise.looks.look import ExampleLook, Options
 from likewise.runtime.job import Job
 
@@ -31,6 +31,6 @@ class Colorized(ExampleLook):
                 for p in self.examples
             ]
             with job.part(0, 0):
-                self._prepared["colorist"] = Colorist(references, True, None, job)
+                self._prepared["colorist"] = Colorist(references, True, options.model, job)
         picture = Picture(color, profile=self.profile)
-        return self._prepared["colorist"].color(picture, None, 1, False, job).color, None
+        return self._prepared["colorist"].color(picture, None, Wishes(), False, job).color, None

@@ -2,22 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from likewise.arrays import Floats, Pixels, shape_of
+from likewise.arrays import Array, Floats, Mask, Pixels, shape_of, to_float
 from likewise.engine.field import Field
 from likewise.fit.chain import Chain
 from likewise.fit.grain import Grain
 from likewise.fit.samples import Pair
 from likewise.image.checks import note_clipping
-from likewise.image.color import luminance
+from likewise.image.color import luminance, thinned, with_channels
 from likewise.image.picture import Picture
 from likewise.looks.look import Arrays, Look, Options, arrays_of, model_from
+from likewise.looks.masked import MaskedEdit, renderer
 from likewise.runtime.job import Job
+from likewise.runtime.stored import expect
 
 _GRAIN_PIXELS, _GRAIN_BANDS = 3_000_000, 4
+_BINS, _LEAST_SEEN = 16, 30  # along each channel; samples in a bin and those around it
+_UNSEEN = 0.2  # the share of a photo that is worth a notice
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,17 +30,64 @@ class Fitted(Look):
     """A function of the picture."""
 
     KIND = "fitted"
-    BEYOND_LUT = ()
+    BEYOND_LUT: ClassVar[tuple[str, ...]] = ()
+
+    edits: tuple[MaskedEdit, ...] = ()
+    seen: Mask | None = None
+    """Which colours the pairs showed, or nearly, if it matters."""
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.edits)
 
     def render(self, picture: Picture, options: Options, job: Job) -> tuple[Picture, Field | None]:
-        return (picture, None) if self.chain.is_identity else super().render(picture, options, job)
+        if self.chain.is_identity and not self.edits and not self.BEYOND_LUT:
+            return picture, None
+        if (
+            self.seen is not None
+            and (share := 1 - self.seen[_bins(picture.color)].mean()) > _UNSEEN
+        ):
+            job.notices.append(
+                f"{share:.0%} of {picture.name} has colours that the pair does not show, so their"
+                " edit is a guess; a second pair with such colours would help"
+            )
+        return super().render(picture, options, job)
 
     def _filter(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, None]:
-        return self.chain.apply(color, job), None
+        with job.part(0, 0.5 * self.is_local):
+            add_edits = (
+                renderer(self.edits, color, self.profile, options.model, job)
+                if self.edits
+                else None
+            )
+
+        def finished(colors: Floats, rows: slice) -> Floats:
+            return self._finished(add_edits(colors, rows) if add_edits else colors, rows, options)
+
+        with job.part(0.5 * self.is_local, 1):
+            return self.chain.apply(color, job, then=finished), None
+
+    def _finished(self, colors: Floats, rows: slice, options: Options) -> Floats:
+        return colors
+
+    def arrays(self) -> Arrays:
+        arrays = {} if self.seen is None else {"seen": self.seen}
+        for number, edit in enumerate(self.edits):
+            arrays |= arrays_of(f"edit{number}", edit)
+        return arrays
+
+    @classmethod
+    def restored(cls, arrays: Arrays) -> dict[str, Any]:
+        seen, count = arrays.get("seen"), sum(name.endswith(".change") for name in arrays)
+        expect(seen is None or (seen.dtype == bool and seen.shape == (_BINS,) * 3))
+        return {
+            "seen": seen,
+            "edits": tuple(model_from(f"edit{n}", MaskedEdit, arrays) for n in range(count)),
+        }
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Grainy(Look):
+class Grainy(Fitted):
     """A function of the picture, then grain."""
 
     KIND = "grain"
@@ -47,20 +99,28 @@ class Grainy(Look):
         note_clipping(picture, job)
         return super().render(picture, options, job)
 
-    def _filter(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, None]:
+    def _finished(self, colors: Floats, rows: slice, options: Options) -> Floats:
         in_color = options.color_from == "example" and not self.chain.grey
-
-        def with_grain(colors: Floats, rows: slice) -> Floats:
-            return self.grain.added(colors, rows.start, in_color, options.settings.seed).clip(0, 1)
-
-        return self.chain.apply(color, job, then=with_grain), None
+        return self.grain.added(colors, rows.start, in_color, options.settings.seed).clip(0, 1)
 
     def arrays(self) -> Arrays:
-        return arrays_of("grain", self.grain)
+        return {**super().arrays(), **arrays_of("grain", self.grain)}
 
     @classmethod
     def restored(cls, arrays: Arrays) -> dict[str, Any]:
-        return {"grain": model_from("grain", Grain, arrays)}
+        return super().restored(arrays) | {"grain": model_from("grain", Grain, arrays)}
+
+
+def _bins(color: Pixels) -> tuple[Array, ...]:
+    colors = with_channels(to_float(thinned(color, 1 << 15)), 3).reshape(-1, 3)
+    return tuple((colors * _BINS).clip(0, _BINS - 1).astype(int).T)
+
+
+def colors_seen(pairs: Sequence[Pair]) -> Mask:
+    counts = np.zeros((_BINS + 2,) * 3)
+    for pair in pairs:
+        np.add.at(counts[1:-1, 1:-1, 1:-1], _bins(pair.before), 1)
+    return np.asarray(sliding_window_view(counts, (3, 3, 3)).sum((3, 4, 5)) > _LEAST_SEEN)
 
 
 def fitted_parts(pairs: Sequence[Pair], chain: Chain, job: Job) -> tuple[Pair, ...]:

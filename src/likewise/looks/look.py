@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from likewise import defaults
-from likewise.arrays import Array, Pixels, shape_of, to_depth, to_float
+from likewise.arrays import Array, Floats, Pixels, shape_of, to_depth, to_float
 from likewise.defaults import ColorFrom
 from likewise.engine.field import Field
 from likewise.engine.problem import LARGEST_SYNTHESIS, Settings
@@ -33,6 +33,8 @@ class Options:
     settings: Settings
     color_from: ColorFrom = defaults.AUTO
     strength: float = 1
+    model: str | None = None
+    """A folder with DINOv2, in place of the download."""
     previous: Field | None = None
     """The field of a like picture, to start from."""
 
@@ -51,6 +53,15 @@ class Look(ABC):
     """The RGB space that it was learned in. None is sRGB."""
     summary: str = ""
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it treats some things unlike others."""
+        return False
+
+    def map_colors(self, colors: Floats) -> Floats:
+        """Its global part, on (rows, columns, 3) colours."""
+        return self.chain.map_colors(colors)
+
     def render(self, picture: Picture, options: Options, job: Job) -> tuple[Picture, Field | None]:
         """The picture with this look, in its own colour space."""
         color = visible_color(picture)
@@ -59,6 +70,8 @@ class Look(ABC):
             color = convert(to_depth(color, np.dtype(np.uint16)), picture.profile, self.profile)
         made, made_field = self._filter(color, options, job)
         made = with_channels(made, max(made.shape[2], picture.channels))
+        if options.strength != 1:
+            made = _blended(color, made, options.strength, job)
         grey_became_color = made.shape[2] > picture.channels
         if grey_became_color and (foreign or is_grey_profile(picture.profile)):
             result = replace(picture.recolored(made), profile=self.profile)
@@ -147,6 +160,19 @@ def _pair(name: str, arrays: Arrays) -> Pair:
         expect(pixels.dtype in ("uint8", "uint16", "float32"))
     expect(pair.valid is None or (pair.valid.shape == shape and pair.valid.dtype == bool))
     return pair
+
+
+def _blended(color: Pixels, made: Pixels, strength: float, job: Job) -> Pixels:
+    blend = np.empty(made.shape, color.dtype)
+
+    def band(rows: slice) -> None:
+        own = to_float(color[rows])
+        blend[rows] = to_depth(
+            own + np.float32(strength) * (to_float(made[rows]) - own), blend.dtype
+        )
+
+    job.bands(band, *shape_of(made))
+    return blend
 
 
 def _return_to(

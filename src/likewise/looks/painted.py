@@ -144,9 +144,6 @@ class Painted(_Synthesised):
         made += blur(luminance(toned) - beneath, _FINEST_KEPT)
         if not in_color:
             made += _SUBJECT_SHARE * blur(luminance(toned) - made, _BROADEST_MARK)
-        if options.strength != 1:
-            plain = to_float(toned) if in_color else luminance(toned)
-            made = plain + np.float32(options.strength) * (made - plain)
         made = made.clip(0, 1) if in_color else with_luminance(toned, made, color.dtype, job)
         return (luminance(made) if chain.grey else made), field
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -9,13 +10,14 @@ from likewise.arrays import Array, Pixels, Shape, shape_of, to_depth, to_float
 from likewise.errors import InputError
 from likewise.fit.regression import moments, polynomial, ridge
 from likewise.fit.samples import Pair
-from likewise.image.alpha import is_opaque, visible_color
+from likewise.image.alpha import is_opaque, solid, visible_color
 from likewise.image.color import luminance, with_channels
 from likewise.image.picture import Picture
 from likewise.image.profiles import in_space
 from likewise.image.resample import resize, within
 from likewise.runtime.job import Job
 from likewise.vision.alignment import Placement, certainty_as_it_stands, refine, search
+from likewise.vision.homography import find_similarity, warped
 
 _SURE_IN_PLACE, _SURE_ANYWHERE = 8.5, 10.0  # a search has many more chances to be lucky
 _SMALLEST_JUDGED = 32
@@ -31,7 +33,19 @@ def make_pair(
     With `strict`, two pictures that do not show one scene are an error.
     """
     first, second = (visible_color(in_space(picture, profile)) for picture in (before, after))
-    placement = _place(before, after, first, second, strict, job)
+    placement, refusal = None, None
+    try:
+        placement, sure = _place(before, after, first, second, strict, job)
+    except InputError as error:
+        sure, refusal = False, error
+    if (
+        not sure
+        and (turn := find_similarity(first, second, job)) is not None
+        and _differs(turn, placement, after.shape)
+    ):
+        return _turned(before, after, first, second, turn, job), True
+    if refusal:
+        raise refusal
     layers = [
         [color] if p.alpha is None or is_opaque(p) else [color, p.alpha]
         for p, color in ((before, first), (after, second))
@@ -59,13 +73,27 @@ def make_pair(
     return Pair(layers[0][0], layers[1][0], valid), resampled
 
 
+def _turned(
+    before: Picture, after: Picture, first: Pixels, second: Pixels, turn: Array, job: Job
+) -> Pair:
+    """The before-image in the frame of a straightened or tightly cropped after-image."""
+    scale, angle = np.hypot(*turn[:, 0]), np.degrees(np.arctan2(turn[1, 0], turn[0, 0]))
+    job.notices.append(
+        f"{after.name} ({after.size}) was aligned to {before.name} ({before.size}):"
+        f" turned by {abs(angle):.1f} degrees, at {1 / scale:.1%} of its scale"
+    )
+    shown = warped(solid(before).view(np.uint8)[..., None] * np.uint8(255), turn, after.shape)
+    valid = cv2.erode(shown, np.ones((7, 7), np.uint8)) > 250
+    return Pair(warped(first, turn, after.shape), second, valid & solid(after))
+
+
 def _place(
     before: Picture, after: Picture, first: Pixels, second: Pixels, strict: bool, job: Job
-) -> Placement | None:
-    """Where the after-image lies, or None if it is to be taken as it stands."""
+) -> tuple[Placement | None, bool]:
+    """Where the after-image lies (None for as it stands), and whether that is sure."""
     same_size = before.shape == after.shape
     if same_size and (min(before.shape) < _SMALLEST_JUDGED or np.array_equal(first, second)):
-        return None
+        return None, True
     if min(*before.shape, *after.shape) >= _SMALLEST_JUDGED:
         small = job.map(
             lambda color: to_float(resize(color, within(shape_of(color), 150_000))), (first, second)
@@ -80,34 +108,38 @@ def _place(
             if found.likeness < _LIKENESS:  # perhaps moved further than that could see
                 found = refine(first, second, start, 200_000)
             found = _snapped(_untwisted(found, after), before.shape, after.shape)
-            return (
-                found
-                if found.likeness > _LIKENESS and _moved(found, start, after.shape) > 2 * _UNSEEN
-                else None
-            )
+            sure = found.likeness > _LIKENESS
+            return found if sure and _moved(found, start, after.shape) > 2 * _UNSEEN else None, sure
         found = search(*greys, (before.shape, after.shape), job)
         if found.certainty > _SURE_ANYWHERE:
-            return _snapped(
-                _untwisted(refine(first, second, found, 150_000), after), before.shape, after.shape
-            )
+            found = _untwisted(refine(first, second, found, 150_000), after)
+            return _snapped(found, before.shape, after.shape), found.likeness > _LIKENESS
     if not same_size:
         raise InputError(
             f"{before.name} is {before.size} but {after.name} is {after.size}, and they do not"
             " line up;"
-            " export both from one picture, or use stylize for a style with no before-image"
+            " export both from one picture, or use grade or stylize for a look with no before-image"
         )
     if strict:
         raise InputError(
-            f"{after.name} does not look like {before.name} after a change; use stylize for a style"
-            " with no before-image, or name a --method to go on"
+            f"{after.name} does not look like {before.name} after a change; use grade --like for"
+            " its colours or stylize for its marks, or name a --method to go on"
         )
-    return None
+    return None, False
+
+
+def _differs(turn: Array, placement: Placement | None, shape: Shape) -> bool:
+    """Whether keypoints put some corner clearly elsewhere than the placement does."""
+    corners = np.array([(0, 0), (shape[0], 0), (0, shape[1]), shape])
+    placed = corners if placement is None else placement.scale * corners + placement.shift
+    moved = (corners[:, ::-1] - 0.5) @ turn[:, :2].T + turn[:, 2] + 0.5
+    return bool(np.abs(moved[:, ::-1] - placed).max() > max(1.5, max(shape) / 400))
 
 
 def _untwisted(found: Placement, after: Picture) -> Placement:
     if found.likeness > _LIKENESS and abs(found.twist) * max(after.shape) > 1.5:
         raise InputError(
-            f"{after.name} is turned by {abs(np.degrees(found.twist)):.1f} degrees;"
+            f"{after.name} seems turned, but has too little detail to be aligned;"
             " straighten both pictures alike, or neither"
         )
     return found

@@ -13,13 +13,14 @@ from likewise.fit.shading import Shading
 from likewise.fit.spatial import Spatial
 from likewise.image.profiles import fitting_profile
 from likewise.looks.colorized import Colorized
+from likewise.looks.cube import Table
 from likewise.looks.fitted import Fitted, Grainy
 from likewise.looks.look import Arrays, ExampleLook, Look, arrays_of, model_from
 from likewise.looks.painted import Classic, Painted, Patches, Textured
 from likewise.runtime.stored import expect, opened, store
 
 VERSION = 2
-_LOOKS: list[type[Look]] = [Fitted, Grainy, Textured, Painted, Patches, Classic, Colorized]
+_LOOKS: list[type[Look]] = [Table, Fitted, Grainy, Textured, Painted, Patches, Classic, Colorized]
 _KINDS = {look.KIND: look for look in _LOOKS}
 _STAGES = {"first": ColorMap, "spatial": Spatial, "last": ColorMap, "shading": Shading}
 _LARGEST_VALUE = 1e6

@@ -1,7 +1,8 @@
-"""Deciding what a pair shows: a function, a function with grain, or a painting."""
+"""Deciding what a pair shows: a function, perhaps with masks or grain, or a painting."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,21 @@ from likewise.classic.analogy import LARGEST_EXAMPLE
 from likewise.defaults import FilterMethod
 from likewise.errors import InputError, OptionError
 from likewise.fit.chain import Chain
-from likewise.fit.chain_fit import fit_chain
+from likewise.fit.chain_fit import EXACT, Fit, fit_chain, missed
 from likewise.fit.grain import Grain
+from likewise.fit.regions import masked_parts
+from likewise.fit.regression import ridge
 from likewise.fit.samples import CORE, Pair, Samples, draw_samples
+from likewise.fit.table import hald_table
 from likewise.image.checks import check_large_enough, check_size
 from likewise.image.color import LUMA, is_grey, is_out_of_range
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile
 from likewise.looks.colorized import Colorized
-from likewise.looks.fitted import Fitted, Grainy, fitted_parts
+from likewise.looks.cube import NO_CURVES, Table
+from likewise.looks.fitted import Fitted, Grainy, colors_seen, fitted_parts
 from likewise.looks.look import Look
+from likewise.looks.masked import MaskedEdit, fit_change, learn_edits, within
 from likewise.looks.painted import Classic, Painted, Patches, Textured
 from likewise.looks.pairs import make_pair
 from likewise.looks.tone import fit_tone
@@ -31,11 +37,17 @@ _ROUNDING = 0.4
 _LEAST_GRAIN, _LEAST_GRAIN_IF_LOSSY = 1.0, 2.0
 _HEAVY_GRAIN = 9.0
 _MOST_COLOR_MISSED = 1.2
+_DRAWN = 20
+_WORTH_MASKING = 0.6  # the share of the error that may remain outside the masks
+_REDRAWN = 0.2  # the share of the after-image's detail that is not the before-image's
 _MOST_MISSED = 4.5  # by the means of tiles, beyond what grain accounts for
 
 
 def study(
-    pictures: Sequence[tuple[Picture, Picture]], method: FilterMethod | None, job: Job
+    pictures: Sequence[tuple[Picture, Picture]],
+    method: FilterMethod | None,
+    model: str | None,
+    job: Job,
 ) -> Look:
     """Learn a look. With no `method`, pictures that are not pairs are refused."""
     profile = fitting_profile(pictures[0][0].profile, 3) or fitting_profile(
@@ -65,36 +77,77 @@ def study(
     for before, _ in pictures:
         check_large_enough(before, 2 * CORE)
 
-    samples = draw_samples(pairs, (_ROUNDING / 255) ** 2)
-    samples = replace(samples, lossy=any(picture.lossy for pair in pictures for picture in pair))
-    if any(resampled for _, resampled in made):  # no two programs resize quite alike
-        detail = float((np.diff(samples.before @ LUMA, 2, axis=1) ** 2).mean())
-        samples = replace(samples, floor=samples.floor + 0.02 * detail)
-    fit = fit_chain(samples, job)
-    lossy = any(before.lossy for before, _ in pictures)
-    kind = Fitted if method == "fit" else _kind(samples, fit.predicted, fit.chain, lossy)
-    chain, predicted = replace(fit.chain, grey=grey), fit.predicted
+    if len(pairs) == 1 and (table := hald_table(pairs[0])) is not None:
+        summary = "found a Hald image, which gives the table of colours exactly"
+        return Table(table=table, curves=NO_CURVES, profile=profile, summary=summary)
+
+    lossy, resampled = any(p.lossy for pair in pictures for p in pair), any(r for _, r in made)
+    draw = partial(_samples, lossy=lossy, resampled=resampled)
+    fit = fit_chain(samples := draw(pairs), job)
+    kind = Fitted if method == "fit" else _kind(samples, fit, any(p.lossy for p, _ in pictures))
     if (
         method != "fit"
         and all(is_grey(p.before) for p in pairs)
-        and _adds_color(samples, predicted)
+        and _adds_color(samples, fit.predicted)
     ):
         summary = (
             "found a grey before-image and a colour after-image, so images are colourised from it"
         )
         return Colorized(examples=pairs, profile=profile, summary=summary)
-    if kind is Painted and not (chain.spatial and chain.spatial.finds_edges):
-        chain = fit_tone(samples, grey)
-        predicted = chain.map_colors(samples.before.reshape(1, -1, 3)).reshape(predicted.shape)
     if kind is Painted:
-        common["examples"] = pairs
-    elif kind is Grainy:
-        parts = fitted_parts(pairs, chain, job)
-        grain = Grain.fit(parts)
-        kind, more = (Grainy, {"grain": grain}) if grain else (Textured, {"examples": parts})
-        common |= more
-    common |= {"chain": chain, "summary": _summary(chain, kind, samples, predicted)}
-    return kind(**common)
+        chain = replace(fit.chain, grey=grey)
+        chain = chain if chain.spatial and chain.spatial.finds_edges else fit_tone(samples, grey)
+        summary = f"found {_listed([*chain.describe(), 'brush marks'])}"
+        return Painted(chain=chain, examples=pairs, profile=profile, summary=summary)
+
+    edits: list[MaskedEdit | None] = []
+    found = [_masks(pair, samples, fit) for pair in pairs]
+    if any(masks is not None for masks in found):
+        # The global edit is what lies outside every mask.
+        outside = tuple(
+            pair if masks is None else within(pair, 1 - masks.sum(2, keepdims=True))
+            for pair, masks in zip(pairs, found, strict=True)
+        )
+        plain = fit_chain(others := draw(outside), job)
+        if missed(others, plain) < _WORTH_MASKING * missed(samples, fit) - EXACT / 2:
+            for pair, masks in zip(pairs, found, strict=True):
+                parts = [] if masks is None else np.split(masks, masks.shape[2], 2)
+                if method == "local":
+                    edits += [None] * len(parts)
+                elif parts:
+                    changes = [
+                        fit_change(draw([within(pair, part)]), plain.chain, job) for part in parts
+                    ]
+                    edits += learn_edits(pair, parts, changes, profile, model, job)
+            pairs, samples, fit = outside, others, plain
+    chain = replace(fit.chain, grey=grey)
+    common = {"chain": chain, "profile": profile}
+    if kind is Grainy:
+        if grain := Grain.fit(parts_fitted := fitted_parts(pairs, chain, job)):
+            common["grain"] = grain
+        elif edits:
+            kind = Fitted
+        else:
+            return Textured(
+                **common, examples=parts_fitted, summary=_summary(chain, Textured, [], samples, fit)
+            )
+    if "a colour change" in chain.describe():
+        common["seen"] = colors_seen(pairs)
+    common["edits"] = tuple(edit for edit in edits if edit)
+    return kind(**common, summary=_summary(chain, kind, edits, samples, fit))
+
+
+def _samples(pairs: Sequence[Pair], lossy: bool, resampled: bool) -> Samples:
+    samples = replace(draw_samples(pairs, (_ROUNDING / 255) ** 2), lossy=lossy)
+    if resampled:  # no two programs resize quite alike
+        detail = float((np.diff(samples.before @ LUMA, 2, axis=1) ** 2).mean())
+        samples = replace(samples, floor=samples.floor + 0.02 * detail)
+    return samples
+
+
+def _masks(pair: Pair, samples: Samples, fit: Fit) -> Floats | None:
+    finds_edges = fit.chain.spatial and fit.chain.spatial.finds_edges
+    return None if finds_edges or missed(samples, fit) < EXACT else masked_parts(pair)
 
 
 def _is_unchanged(pair: Pair) -> bool:
@@ -105,23 +158,38 @@ def _is_unchanged(pair: Pair) -> bool:
     )
 
 
-def _kind(samples: Samples, predicted: Floats, chain: Chain, lossy: bool) -> type[Look]:
-    """Judge what the fit leaves of the left-out tiles."""
-    fitted, after = (255 * (tiles[samples.held] @ LUMA) for tiles in (predicted, samples.after))
-    coarse = _without_worst((after - fitted).mean((1, 2)) ** 2)
-    fine = (after - fitted).var((1, 2))
+def _kind(samples: Samples, fit: Fit, lossy: bool) -> type[Look]:
+    """Judge the detail that the after-image adds, whatever else the fit gets wrong."""
+    held, chain = samples.held, fit.chain
+    fitted, after = (255 * (tiles[held] @ LUMA) for tiles in (fit.predicted, samples.after))
+    fine = _unexplained(after, np.concatenate([fitted[..., None], 255 * samples.before[held]], 3))
     # JPEG errs most along edges and takes detail away. Texture adds it, in flat places too.
     grain = float(np.median(fine[samples.flat]))
     added = float(np.median((after.var((1, 2)) - fitted.var((1, 2)))[samples.flat]))
     least = _LEAST_GRAIN_IF_LOSSY if lossy else _LEAST_GRAIN
-    textured = added > max(least**2, 0.4 * grain)
-    if coarse - 0.2 * grain > _MOST_MISSED**2 or _without_worst(fine) > 25**2:
+    textured = min(added, 2 * grain) > max(least**2, 0.4 * grain)
+    coarse = _without_worst((after - fitted).mean((1, 2)) ** 2)
+    busy = fitted.var((1, 2)) >= np.median(fitted.var((1, 2)))
+    redrawn = (
+        float(np.median(((fine - grain) / (after.var((1, 2)) - grain).clip(4))[busy])) > _REDRAWN
+    )
+    if redrawn and (coarse - 0.2 * grain > _MOST_MISSED**2 or _without_worst(fine) > _DRAWN**2):
         return Painted
     if not textured:
         return Fitted
     # A steep sharpening under texture is only the fit's attempt to undo a smoothed before-image.
     steepest = max(map(chain.spatial.gain, (3, 4, 6, 8, 12))) if chain.spatial else 1
     return Painted if steepest > (1.5 if grain > _HEAVY_GRAIN**2 else 3.2) else Grainy
+
+
+def _unexplained(tiles: Floats, inputs: Floats) -> Floats:
+    """Each tile's variance about its own best mix of the inputs and of slopes across it."""
+    slopes = np.broadcast_to(np.moveaxis(np.indices(tiles.shape[1:]), 0, 2), (*tiles.shape, 2))
+    x = np.concatenate([inputs, slopes], 3).reshape(len(tiles), CORE * CORE, -1)
+    x, y = x - x.mean(1, keepdims=True), tiles.reshape(len(tiles), -1, 1)
+    y = y - y.mean(1, keepdims=True)
+    misses = y - x @ ridge(x.mT @ x, x.mT @ y, 1.0)
+    return np.asarray((misses**2).sum((1, 2)) / (CORE * CORE - x.shape[2] - 1))
 
 
 def _adds_color(samples: Samples, predicted: Floats) -> bool:
@@ -135,14 +203,19 @@ def _without_worst(squares: Floats) -> float:
     return float(np.sort(squares)[: int(0.95 * len(squares))].mean())
 
 
-def _summary(chain: Chain, kind: type[Look], samples: Samples, predicted: Floats) -> str:
-    after = samples.after[samples.held]
-    missed = float(((predicted[samples.held] - after) ** 2).mean())
-    explained = max(0.0, 1 - missed / (float(after.var((0, 1, 2)).mean()) + 1e-9))
-    *parts, last = chain.describe() or ["no change"]
-    found = f"{', '.join(parts)} and {last}" if parts else last
-    rest = "".join(f"; the rest is synthesised as {part}" for part in kind.BEYOND_LUT or ())
-    return (
-        f"found {found}, which explains {np.floor(explained * 1000) / 1000:.1%} of the after-image"
-        f" ({-10 * np.log10(missed + 1e-7):.0f} dB on left-out pixels){rest}"
-    )
+def _listed(parts: Sequence[str]) -> str:
+    *others, last = parts or ["no change"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _summary(
+    chain: Chain, kind: type[Look], edits: Sequence[MaskedEdit | None], samples: Samples, fit: Fit
+) -> str:
+    masked = sum(edit is not None for edit in edits)
+    parts = chain.describe() + list(kind.BEYOND_LUT or ())
+    parts += ["a masked edit" if masked == 1 else f"{masked} masked edits"] * bool(masked)
+    miss = missed(samples, fit)
+    match = "almost exact" if miss < EXACT else "close" if miss < _MOST_MISSED else "rough"
+    rest = "; a local edit that cannot be repeated is left out" * (masked < len(edits))
+    within_levels = f"within about {max(miss, 1):.0f} of 255"
+    return f"found {_listed(parts)}, and the match is {match} ({within_levels}){rest}"

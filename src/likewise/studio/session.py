@@ -116,14 +116,14 @@ class Session:
             )
 
         image, layer = inputs.picture("image"), inputs.layer("image")
-        if not entry and not layer:
+        if not entry and not layer and method != "semantic":
             raise SlotError("after", "Add a colour reference here, or paint hints on the photo.")
         hints = named(layer, "hints.png") if layer else None
         colorizer = self._example(("colorize", entry, method, inputs.full), study)
-        words: list[str | likewise.Picture] = ["colorize", image]
+        words: list[str | likewise.Picture] = ["colorize", image, "--recolor"]
         words += ["--reference", colorizer.inputs["reference"]] if entry else []
         return Made(
-            colorizer.apply(image, hints=hints, **options),
+            colorizer.apply(image, hints=hints, recolor=True, **options),
             words + (["--hints", hints] if hints else []),
         )
 

@@ -7,14 +7,21 @@ from pathlib import Path
 from typing import Any, Self
 
 from likewise import defaults
-from likewise.api.options import check_choice, engine_settings, new_job, read_all
+from likewise.api.options import (
+    check_choice,
+    check_number,
+    engine_settings,
+    folder,
+    new_job,
+    read_all,
+)
 from likewise.api.result import Result, finish, start_from
 from likewise.defaults import ColorFrom, FilterMethod, Quality
 from likewise.engine.problem import LARGEST_SYNTHESIS, Settings
 from likewise.errors import OptionError, OutputError
 from likewise.image.picture import Picture, sources_of
 from likewise.image.read import LARGEST, ImageLike
-from likewise.looks.cube import cube_text
+from likewise.looks.cube import cube_text, read_cube
 from likewise.looks.look import ExampleLook, Look, Options
 from likewise.looks.storage import load_look, save_look
 from likewise.looks.study import study
@@ -51,6 +58,8 @@ class Filter:
         self,
         image: ImageLike,
         *,
+        strength: float = defaults.STRENGTH,
+        model: str | os.PathLike[str] | None = None,
         color_from: ColorFrom = defaults.AUTO,
         coherence: float = defaults.COHERENCE,
         patch_size: int = defaults.PATCH_SIZE,
@@ -64,6 +73,7 @@ class Filter:
         """Do likewise to `image`. `previous` is that of `stylize`, the rest those of `apply`."""
         settings = self.check_options(
             self.look.KIND,
+            strength=strength,
             color_from=color_from,
             coherence=coherence,
             patch_size=patch_size,
@@ -75,7 +85,13 @@ class Filter:
             given = read_all({"image": image}, job, self.look.LARGEST)
             picture, made_field = self.look.render(
                 given["image"],
-                Options(settings, color_from, previous=start_from(previous, given["image"])),
+                Options(
+                    settings,
+                    color_from,
+                    strength,
+                    folder(model),
+                    start_from(previous, given["image"]),
+                ),
                 job,
             )
             if isinstance(self.look, ExampleLook):  # the result shows pieces of the pair
@@ -112,12 +128,15 @@ class Filter:
     def check_options(
         method: str | None,
         *,
+        strength: float = defaults.STRENGTH,
+        model: object = None,
         color_from: ColorFrom = defaults.AUTO,
         quality: Quality = defaults.QUALITY,
         seed: int = defaults.SEED,
         **patches: Any,
     ) -> Settings:
         """Raise, before any learning, whatever `apply` would raise for the sake of its options."""
+        check_number("strength", strength, 0, 2)
         check_choice("color from", color_from, ColorFrom)
         return engine_settings(quality, seed, classic=method == "classic", **patches)
 
@@ -134,8 +153,9 @@ class Filter:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Open a `.likewise` file."""
-        return cls(load_look(Path(path)), sources=(Path(path).absolute(),))
+        """Open a `.likewise` file, or a `.cube` LUT."""
+        look = (read_cube if Path(path).suffix.lower() == ".cube" else load_look)(Path(path))
+        return cls(look, sources=(Path(path).absolute(),))
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         return type(self), (
@@ -154,6 +174,7 @@ def learn(
     after: ImageLike,
     *more: ImageLike,
     method: FilterMethod | None = None,
+    model: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
 ) -> Filter:
@@ -161,7 +182,7 @@ def learn(
 
     Args:
         more: Further pairs, which show it more colours.
-        method: That of `apply`.
+        method, model: Those of `apply`.
 
     Returns:
         A `Filter`.
@@ -186,7 +207,9 @@ def learn(
     with new_job(workers, progress) as job:
         inputs = read_all(dict(zip(roles, images, strict=True)), job, LARGEST_SYNTHESIS * 2)
         pictures = list(inputs.values())
-        look = study(list(zip(pictures[::2], pictures[1::2], strict=True)), method, job)
+        look = study(
+            list(zip(pictures[::2], pictures[1::2], strict=True)), method, folder(model), job
+        )
         job.report("learning", 1)
     notices = [notice for picture in pictures for notice in picture.notices]
     return Filter(look, inputs, [look.summary, *notices, *job.notices], sources_of(pictures))
@@ -198,6 +221,8 @@ def apply(
     image: ImageLike,
     *,
     method: FilterMethod | None = None,
+    strength: float = defaults.STRENGTH,
+    model: str | os.PathLike[str] | None = None,
     color_from: ColorFrom = defaults.AUTO,
     coherence: float = defaults.COHERENCE,
     patch_size: int = defaults.PATCH_SIZE,
@@ -211,8 +236,11 @@ def apply(
 
     Args:
         method: By default, and with "auto", fit what can be fitted and synthesise the rest.
+            "local" leaves out masked edits, which need an 88 MB model, downloaded once.
             "fit" and "patches" do only the one or the other, and "classic" is the 2001
             algorithm. Naming any method also lets unrelated pictures pass as a pair.
+        strength: From 0, no change, to 2.
+        model: A folder that holds facebook/dinov2-small, to use in place of the download.
         color_from: Whose colours the synthesised part has: the "image"'s or the "example"'s.
             "auto" is the image's, unless the example turns grey into colour.
         coherence: Higher gives longer strokes and follows the image less closely. For the
@@ -227,10 +255,12 @@ def apply(
         InputError: The two pictures are not a pair.
 
     Example:
-        >>> likewise.apply("astronaut.jpg", "astronaut-graded.jpg", "cat.jpg").save("edited.jpg").name
-        'edited.jpg'
+        >>> likewise.apply("astronaut.jpg", "astronaut-graded.jpg", "cat.jpg")
+        <likewise.Result 451x300, uint8>
     """
     options: dict[str, Any] = {
+        "strength": strength,
+        "model": model,
         "color_from": color_from,
         "coherence": coherence,
         "patch_size": patch_size,
@@ -243,7 +273,9 @@ def apply(
         *pair, picture = read_all(
             {"before": before, "after": after, "image": image}, job, LARGEST
         ).values()
-    learned = learn(*pair, method=method, workers=workers, progress=share_of(progress, 0, 0.5))
+    learned = learn(
+        *pair, method=method, model=model, workers=workers, progress=share_of(progress, 0, 0.5)
+    )
     result = learned.apply(picture, **options, workers=workers, progress=share_of(progress, 0.5, 1))
     result.notices = list(dict.fromkeys(learned.notices + result.notices))
     return result

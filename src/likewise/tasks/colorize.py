@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from likewise import defaults
@@ -11,20 +12,25 @@ from likewise.api.options import (
     check_count,
     check_number,
     check_patch_size,
+    folder,
     new_job,
     numbered,
     read_all,
 )
 from likewise.api.result import Result, finish
 from likewise.defaults import ColorMethod
-from likewise.errors import OptionError
+from likewise.errors import InputError, OptionError
 from likewise.image.alpha import with_hidden_color
 from likewise.image.checks import note_clipping
-from likewise.image.picture import sources_of
-from likewise.image.read import LARGEST, ImageLike
-from likewise.looks.color.colorist import Colorist
+from likewise.image.picture import Picture, sources_of
+from likewise.image.read import LARGEST, ImageLike, read
+from likewise.image.walk import find_images
+from likewise.looks.color.colorist import Colorist, Wishes
 from likewise.looks.color.palette import LARGEST_BY_PALETTE, MOST_COLORS, PaletteMatcher
-from likewise.runtime.job import ProgressCallback, share_of
+from likewise.looks.color.references import check_reference, small_copy
+from likewise.looks.color.scan import is_in_color, spare
+from likewise.looks.color.view import View
+from likewise.runtime.job import Job, ProgressCallback, share_of
 
 
 class Colorizer:
@@ -39,7 +45,7 @@ class Colorizer:
         self,
         reference: ImageLike | Sequence[ImageLike] = (),
         *,
-        method: ColorMethod = defaults.COLOR_METHOD,
+        method: ColorMethod = defaults.MODEL_METHOD,
         model: str | os.PathLike[str] | None = None,
         colors: int = defaults.COLORS,
         patch_size: int = defaults.PALETTE_PATCH_SIZE,
@@ -49,54 +55,67 @@ class Colorizer:
         progress: ProgressCallback | None = None,
     ) -> None:
         check_choice("method", method, ColorMethod)
-        if method != "palette" and (colors, patch_size, keep_lightness) != (
-            defaults.COLORS,
-            defaults.PALETTE_PATCH_SIZE,
-            False,
-        ):
+        usual = defaults.COLORS, defaults.PALETTE_PATCH_SIZE, False
+        if method != "palette" and (colors, patch_size, keep_lightness) != usual:
             raise OptionError(
                 "colors, patch size and keep lightness belong to --method palette; name it too"
             )
         check_count("colors", colors, 1, MOST_COLORS)
         check_count("patch size", check_patch_size(patch_size, 1), 1, 7)
         check_count("seed", seed, 0, 2**64 - 1)
-        self._method, self._keep_lightness = method, keep_lightness
-        model = None if model is None else os.path.abspath(model)  # workers start elsewhere
-        self._palette: PaletteMatcher | None = None
+        self._limit = LARGEST_BY_PALETTE if method == "palette" else LARGEST
+        self._keep_lightness = keep_lightness
+        given = numbered("reference", reference)
+        folders = [Path(given.pop(role)) for role in list(given) if _is_folder(given[role])]  # type: ignore[arg-type]
+        if method == "palette" and (folders or not given):
+            raise OptionError("the palette method takes its colours from files; give a reference")
+        model = folder(model)
         with new_job(workers, progress) as job:
-            self.inputs = read_all(numbered("reference", reference), job, self._limit)
+            self.inputs = read_all(given, job, self._limit)
             pictures = list(self.inputs.values())
-            self._sources = sources_of(pictures)
             for picture in pictures:
                 note_clipping(picture, job)
-            self._colorist = Colorist(pictures, method == "semantic", model, job)
-            if pictures and method == "palette":
-                self._palette = PaletteMatcher.of(pictures, colors, patch_size, seed, job)
-            self._has_references = bool(pictures)
+                check_reference(picture, view := View.of(picture))
+                if not is_in_color(view):
+                    job.notices.append(
+                        f"{picture.name} is toned and not coloured, so it gives only its tone"
+                    )
+            found = [picture for path in folders for picture in _color_photos(path, job)]
+            self._sources = sources_of(pictures + found)
+            self._method = (
+                PaletteMatcher.of(pictures, colors, patch_size, seed, job)
+                if method == "palette"
+                else Colorist(
+                    [*map(small_copy, pictures), *found], method == "semantic", model, job
+                )
+            )
         self.notices = [notice for picture in pictures for notice in picture.notices] + job.notices
 
-    @property
-    def _limit(self) -> int:
-        return LARGEST_BY_PALETTE if self._method == "palette" else LARGEST
-
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"inputs": {}}  # a worker needs only the small views
+        return vars(self) | {"inputs": {}}  # a worker needs only the small copies
 
     def apply(
         self,
         image: ImageLike,
         *,
         hints: ImageLike | None = None,
+        only_hints: bool = False,
         saturation: float = defaults.SATURATION,
+        recolor: bool = False,
+        restore_levels: bool = False,
         workers: int | None = None,
         progress: ProgressCallback | None = None,
     ) -> Result:
         """Colour one photo. Given the same `Picture` again, only the hints are worked out anew."""
-        saturation = check_number("saturation", saturation, 0, 4)
-        if not self._has_references and (hints is None or self._method == "palette"):
-            raise OptionError("there is nothing to take colour from; give a reference, or hints")
-        if self._palette and (hints is not None or saturation != 1):
-            raise OptionError("the palette method takes no hints or saturation; use another method")
+        wishes = Wishes(
+            check_number("saturation", saturation, 0, 4), only_hints, recolor, restore_levels
+        )
+        if isinstance(self._method, PaletteMatcher) and (
+            hints is not None or replace(wishes, recolor=True) != Wishes()
+        ):
+            raise OptionError(
+                "the palette method takes no hints, saturation or levels; use another method"
+            )
         with new_job(workers, progress) as job:
             given = read_all(
                 {"image": image} | ({} if hints is None else {"hints": hints}), job, self._limit
@@ -104,14 +123,38 @@ class Colorizer:
             photo = given["image"]
             job.notices += self.notices
             note_clipping(photo, job)
-            if self._palette:
-                picture = self._palette.color(photo, self._keep_lightness, job)
+            if isinstance(self._method, PaletteMatcher):
+                spared = not recolor and spare(photo, View.of(photo), None, job)
+                made = photo if spared else self._method.color(photo, self._keep_lightness, job)
             else:
-                picture = self._colorist.color(
-                    photo, given.get("hints"), saturation, photo is image, job
-                )
-            picture = replace(with_hidden_color(picture, photo), sources=self._sources)
-            return finish(picture, {**self.inputs, **given}, job)
+                made = self._method.color(photo, given.get("hints"), wishes, photo is image, job)
+            picture = replace(with_hidden_color(made, photo), sources=self._sources)
+            return replace(finish(picture, {**self.inputs, **given}, job), retouched=made is photo)
+
+
+def _is_folder(image: ImageLike) -> bool:
+    return isinstance(image, str | os.PathLike) and os.path.isdir(image)
+
+
+def _color_photos(album: Path, job: Job) -> list[Picture]:
+    def small(path: Path) -> Picture | None:
+        try:
+            picture = small_copy(read(path))
+            check_reference(picture, view := View.of(picture))
+        except InputError:
+            return None
+        return picture if is_in_color(view) else None
+
+    paths = [path for path, _ in find_images([album], None)[0]]
+    with job.part(0, 0):
+        photos = [picture for picture in job.map(small, paths, "reading") if picture]
+    if not photos:
+        raise InputError(f"{album} holds no colour photo that can be read; name a folder that does")
+    if len(photos) < len(paths):
+        job.notices.append(
+            f"{len(paths) - len(photos)} in {album} are unreadable or not in colour, so not used"
+        )
+    return photos
 
 
 def colorize(
@@ -119,8 +162,11 @@ def colorize(
     *,
     reference: ImageLike | Sequence[ImageLike] = (),
     hints: ImageLike | None = None,
-    method: ColorMethod = defaults.COLOR_METHOD,
+    only_hints: bool = False,
+    method: ColorMethod = defaults.MODEL_METHOD,
     saturation: float = defaults.SATURATION,
+    recolor: bool = False,
+    restore_levels: bool = False,
     model: str | os.PathLike[str] | None = None,
     colors: int = defaults.COLORS,
     patch_size: int = defaults.PALETTE_PATCH_SIZE,
@@ -129,25 +175,29 @@ def colorize(
     workers: int | None = None,
     progress: ProgressCallback | None = None,
 ) -> Result:
-    """Give a black-and-white `image` the colours of a reference, of hints, or of both.
+    """Give a black-and-white `image` the colours that such things usually have.
 
     Args:
-        reference: One colour photo, or a list, showing the same kinds of thing.
+        reference: Colour photos, or folders of them, which govern the things that they show.
         hints: Strokes on a transparent layer or on a copy of the photo. Each colours its own
-            object and overrides the references there.
-        method: "semantic" knows what things are, and downloads an 88 MB model once. "local"
-            goes by lightness and texture alone. "palette" is the simple classic method.
+            object, and corrects like things elsewhere.
+        only_hints: Leave grey whatever no stroke reaches.
+        method: "semantic" knows what things are, and downloads an 88 MB model once. "local" goes
+            by lightness and texture, and needs a reference or hints. "palette" is the simple
+            classic method.
         saturation: Multiplies the chroma.
+        recolor: Colour anew a photo that is in colour already, which is otherwise left as it is.
+        restore_levels: Give a faded print its black and white points again.
         model: A folder that holds facebook/dinov2-small, to use in place of the download.
         colors, patch_size, keep_lightness, seed: For the palette method: how many colours; the
             side of the patches that are compared; whether to take only hue and chroma from the
             palette; and the seed of its random starts.
 
     Returns:
-        A `Result`.
+        A `Result` with the image's lightness, size and depth.
 
     Raises:
-        InputError: A reference has no colour.
+        InputError: A reference has no colour, or the model cannot be had.
 
     Example:
         >>> likewise.colorize("cat-grey.jpg", reference="cat.jpg", method="local").pixels.shape
@@ -167,7 +217,10 @@ def colorize(
     return colorizer.apply(
         image,
         hints=hints,
+        only_hints=only_hints,
         saturation=saturation,
+        recolor=recolor,
+        restore_levels=restore_levels,
         workers=workers,
         progress=share_of(progress, 0.3, 1),
     )

@@ -74,7 +74,7 @@ def stylize(
             settings,
             "example" if color_from == "example" else "image",
             strength,
-            start_from(previous, inputs["image"]),
+            previous=start_from(previous, inputs["image"]),
         )
         look = Painted(examples=(pair,), profile=profile)
         picture, field = look.render(inputs["image"], options, job)

@@ -35,6 +35,12 @@ def describe(
     return np.asarray(states / states.std(3, keepdims=True))
 
 
+def describe_finally(picture: Floats, cells: float, weights: dino.Weights, job: Job) -> Floats:
+    """The model's own output as unit vectors, which compare across pictures as they are."""
+    states = describe(picture, cells, [12], weights, job)[:, :, 0]
+    return unit(states * weights["layernorm.weight"] + weights["layernorm.bias"])
+
+
 def embed(grids: Sequence[Floats], shares: Sequence[float], components: int) -> list[Floats]:
     """Several pictures' features, on the axes along which these pictures vary most.
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from likewise.arrays import Array, Floats, Pixels, plain, shape_of, to_float, white
-from likewise.image.color_tags import srgb_to_linear
+from likewise.image.color_tags import linear_to_srgb, srgb_to_linear
 from likewise.image.profiles import convert, is_grey_profile
 from likewise.runtime.jit import Word, helper, kernel
 from likewise.runtime.job import Job
@@ -69,6 +69,14 @@ def lightness_to_grey(lightness: Floats) -> Floats:
     """The sRGB grey, 0 to 1, of a CIELAB lightness."""
     ramp = np.linspace(0, 1, 256)
     return np.interp(lightness, 116 * _compress(srgb_to_linear(ramp)) - 16, ramp).astype(np.float32)
+
+
+def to_srgb(lab: Floats) -> Floats:
+    """(..., 3) colours, clipped to the gamut."""
+    fy = (lab[..., :1] + 16) / 116
+    roots = np.concatenate([fy + lab[..., 1:2] / 500, fy, fy - lab[..., 2:] / 200], -1)
+    xyz = np.where(roots > _KNEE, roots**3, 3 * _KNEE**2 * (roots - 4 / 29))
+    return linear_to_srgb(xyz @ np.linalg.inv(_SRGB).T).clip(0, 1).astype(np.float32)
 
 
 def tint(color: Pixels, source: Space, destination: Space, lines: Floats, job: Job) -> Pixels:

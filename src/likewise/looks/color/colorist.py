@@ -1,98 +1,208 @@
-"""Colourisation from references and hints, with the references studied once."""
+"""Colourisation: the prior, references and hints, brought together."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from likewise.arrays import Floats
-from likewise.errors import InputError
+from likewise.arrays import Floats, Mask, shape_of
+from likewise.errors import InputError, OptionError
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile
-from likewise.looks.color.estimate import Estimate, estimate
-from likewise.looks.color.steer import Steering
-from likewise.looks.color.strokes import find_strokes
+from likewise.image.resample import blur, resize
+from likewise.looks.color import drawing, local, scan
+from likewise.looks.color.geodesic import Geodesic
+from likewise.looks.color.hints import Steering
+from likewise.looks.color.overlay import laid_over, overlay
+from likewise.looks.color.prior import LAYERS, Guess, expanded
+from likewise.looks.color.references import MOST_USED, Gist, choose
+from likewise.looks.color.strokes import Strokes, find_strokes
+from likewise.looks.color.transfer import Keys, transferred
 from likewise.looks.color.view import View
 from likewise.runtime.job import Job
-from likewise.vision.edge_aware import guided_lines
+from likewise.vision.correspondence import best_trusted
+from likewise.vision.edge_aware import guided_lines, smooth, steps
 from likewise.vision.lab import space_of, tint
+from likewise.vision.objects import Objects
 from likewise.vision.weights import load_weights
 
-_NEUTRAL, _TONED = 1.0, 1.6  # CIELAB chroma; and what remains of it beyond a tint of each tone
-_SMALLEST_REFERENCE = 8
+_CELLS, _MOST_CELLS, _PIXELS_A_CELL = 900, 1600, 2500  # a large scan can show smaller faces
+_REACH = 10  # working pixels over which colour is evened out within a surface
+_UNSURE = 1.5  # a spread of the prior
+_BLANK, _BLANK_REACH = 1.6, 40  # L* between the prior's places; places
+_VIVIDNESS = np.float32(0.12)  # of the prior's chroma, about what averaging takes away
+_FLAT_LIGHTNESS = 3.0  # L*: colour does not follow changes smaller than this
+_MOST_STUDIED = 4 * MOST_USED  # references whose features are kept
+
+
+@dataclass(frozen=True)
+class Wishes:
+    saturation: float = 1
+    only_hints: bool = False
+    recolor: bool = True
+    restore_levels: bool = False
+
+
+class Photo:
+    """What is worked out once for a photo, however its hints change."""
+
+    def __init__(self, picture: Picture) -> None:
+        self.picture, self.view = picture, View.of(picture)
+        self.is_flat = drawing.is_flat(self.view.lightness)
+        self.steering: dict[bool, Steering | Geodesic] = {}
+
+    @cached_property
+    def area(self) -> Mask:
+        """Inside any border or mount."""
+        whole = np.ones(self.view.shape, bool)
+        return whole if self.is_flat else scan.picture_area(self.view.lightness)
 
 
 class Colorist:
+    """References, studied once and only when a photo needs them. With none, the prior alone."""
+
     def __init__(
         self, references: Sequence[Picture], semantic: bool, model: str | None, job: Job
     ) -> None:
-        self._semantic, self._model = semantic, model
-        self._last: tuple[Picture, Steering] | None = None
-        self._views = [view_of_reference(picture, job) for picture in references]
-        for number, view in enumerate(self._views if semantic else []):
+        self._references, self._semantic, self._model = references, semantic, model
+        self._studied: dict[int, tuple[View, Keys | None]] = {}
+        self._last: Photo | None = None
+        self._gists: list[Gist] = []
+        if len(references) > MOST_USED:
+            weights = load_weights(model, job) if semantic else None
+            self._gists = job.map(lambda p: Gist.of(View.of(p), weights), references, "looking")
+        for number in range(0 if self._gists else len(references)):
             with job.part(number / len(references), (number + 1) / len(references)):
-                self._views[number] = view.with_features(load_weights(model, job), job)
+                self._study(number, job)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_last": None}
 
     def color(
-        self, photo: Picture, hints: Picture | None, saturation: float, remember: bool, job: Job
+        self, picture: Picture, hints: Picture | None, wishes: Wishes, remember: bool, job: Job
     ) -> Picture:
-        with job.part(0, 0.7):
-            view, chroma = self._chroma(photo, hints, job, remember)
-        with job.part(0.7, 1):
-            lines = guided_lines(view.lightness, chroma * np.float32(saturation), 1, 9)
-            return _tinted(photo, np.concatenate(lines, 2), job)
-
-    def _chroma(
-        self, photo: Picture, hints: Picture | None, job: Job, remember: bool
-    ) -> tuple[View, Floats]:
-        last = self._last if self._last and self._last[0] is photo else None
-        view = last[1].photo if last else View.of(photo)
-        strokes = find_strokes(hints, photo, view.shape) if hints else None
+        """The picture itself, if it is left as it is."""
+        photo = self._last if self._last and self._last.picture is picture else Photo(picture)
+        self._last = photo if remember else None
+        if not wishes.recolor and scan.spare(picture, photo.view, photo.area, job):
+            return picture
+        strokes = find_strokes(hints, picture, photo.view.shape) if hints else None
+        plain = not self._references and ((photo.is_flat and bool(hints)) or not self._semantic)
         if hints and not strokes:
-            if not self._views:
+            if plain or wishes.only_hints:
                 raise InputError(f"there are no strokes on {hints.name}; paint some colour there")
             job.notices.append(f"there are no strokes on {hints.name}")
-        steering = last[1] if last else Steering(view, self._estimate(view, job))
-        self._last = (photo, steering) if remember else None
-        return view, steering.chroma(strokes)
+        elif not strokes and (plain or wishes.only_hints):
+            raise OptionError("there is nothing to take colour from; give a reference, or hints")
+        if strokes and drawing.is_line_art(photo.view.lightness):
+            return drawing.color_line_art(picture, strokes, wishes.saturation, job)
+        with job.part(0, 0.7):
+            chroma = self.chroma(photo, strokes, plain or wishes.only_hints, job)
+        with job.part(0.7, 1):
+            return self.tinted(photo, chroma, wishes, job)
 
-    def _estimate(self, view: View, job: Job) -> Estimate:
-        if not self._views:
-            return Estimate(np.zeros_like(view.chroma))
-        if self._semantic:
-            with job.part(0, 0.5):
-                view = view.with_features(load_weights(self._model, job), job)
-        with job.part(0.5, 1):
-            return estimate(view, self._views, job)
+    def chroma(self, photo: Photo, strokes: Strokes | None, only_hints: bool, job: Job) -> Floats:
+        """a* and b* at the working size."""
+        if only_hints not in photo.steering:
+            photo.steering[only_hints] = self._estimate(photo, only_hints, job)
+        steering = photo.steering[only_hints]
+        return steering.steered(strokes) if strokes else steering.chroma
 
-
-def view_of_reference(picture: Picture, job: Job) -> View:
-    if min(picture.shape) < _SMALLEST_REFERENCE:
-        raise InputError(
-            f"{picture.name} is {picture.size}, too small for a reference; use at least 8x8"
+    def tinted(self, photo: Photo, chroma: Floats, wishes: Wishes, job: Job) -> Picture:
+        picture, lightness = photo.picture, photo.view.lightness
+        points = scan.levels(picture, photo.view, photo.area)
+        if wishes.restore_levels:
+            picture = scan.with_levels(picture, points, job)
+            lightness = View.of(picture).lightness
+        elif scan.is_faded(points) and not photo.is_flat:
+            job.notices.append(
+                f"{picture.name} is faded; --restore-levels gives it black and white again"
+            )
+        lines = guided_lines(
+            lightness, chroma * np.float32(wishes.saturation), 1, _FLAT_LIGHTNESS**2
         )
-    view = View.of(picture)
-    shown = view.opacity[::2, ::2, 0] > 0.5
-    lightness, chroma = view.lightness[::2, ::2, 0][shown], view.chroma[::2, ::2][shown]
-    if not shown.any() or np.linalg.norm(chroma, axis=1).mean() < _NEUTRAL:
-        raise InputError(
-            f"{picture.name} is essentially neutral, with no colour to give;"
-            " use a colour photo as the reference"
+        profile = fitting_profile(picture.profile, 3)
+        spaces = space_of(picture.profile), space_of(profile)
+        return replace(
+            picture,
+            color=tint(picture.color, *spaces, np.concatenate(lines, 2), job),
+            profile=profile,
         )
-    tones = np.vander(lightness / 100.0, 4)
-    beyond = chroma - tones @ np.linalg.lstsq(tones, chroma)[0]
-    if np.quantile(np.linalg.norm(beyond, axis=1), 0.98) < 3 * _TONED:
-        job.notices.append(
-            f"{picture.name} is toned rather than coloured, so it can give only its tone"
+
+    def _study(self, number: int, job: Job) -> tuple[View, Keys | None]:
+        if not (studied := self._studied.get(number)):
+            view, keys = View.of(self._references[number]), None
+            if self._semantic:  # in grey, as the photo is, or colour would set them apart
+                guess = Guess.of(view.grey, _CELLS, load_weights(self._model, job), job)
+                keys = Keys.of(guess, view, shown_only=True)
+            studied = view, keys
+            self._studied = dict(list(self._studied.items())[-_MOST_STUDIED:]) | {number: studied}
+        return studied
+
+    def _estimate(self, photo: Photo, only_hints: bool, job: Job) -> Steering | Geodesic:
+        view, area = photo.view.within(photo.area), photo.area[..., None]
+        if only_hints and (photo.is_flat or not self._semantic):
+            return Geodesic(photo.view, np.zeros_like(view.chroma))
+        weights = load_weights(self._model, job) if self._semantic else None
+        chosen: Sequence[int] = range(0 if only_hints else len(self._references))
+        if self._gists and not only_hints:
+            chosen = choose(Gist.of(view, weights), self._gists)
+            names = ", ".join(self._references[number].name for number in chosen)
+            job.notices.append(f"{photo.picture.name} takes its colours from {names}")
+        with job.part(0, 0):
+            studied = [self._study(number, job) for number in chosen]
+        overlays = [found for other, _ in studied if (found := overlay(view, other, job))]
+        if weights is None:
+            chroma, cells = local.estimate(view, [other for other, _ in studied], overlays, job)
+            return Geodesic(photo.view, laid_over(chroma, overlays, view) * area, cells)
+        cells_wanted = int(
+            np.clip(np.prod(photo.picture.shape) / _PIXELS_A_CELL, _CELLS, _MOST_CELLS)
         )
-    return view
+        with job.part(0, 0.8):
+            guess = Guess.of(view.grey, cells_wanted, weights, job)
+        with job.part(0.8, 1):
+            keys = [keys for _, keys in studied if keys]
+            if overlays:  # what was seen of the photo itself is the best reference for the rest
+                laid, trust = best_trusted(*zip(*overlays, strict=True))
+                seen = replace(view, chroma=laid, opacity=trust)
+                keys.append(Keys.of(guess, seen, shown_only=True))
+            colors, share = (
+                transferred(guess, view, keys, bool(overlays), job)
+                if keys
+                else (guess.colors, 0 * guess.spread)
+            )
+        objects = Objects(
+            guess.features.reshape(*shape_of(guess.features), len(LAYERS), -1), view.grey
+        )
+        chroma = (
+            np.zeros_like(view.chroma)
+            if only_hints
+            else _enlarged(colors, share, guess, objects, view)
+        )
+        chroma = laid_over(chroma, overlays, view) * area
+        if photo.is_flat:
+            return Geodesic(photo.view, chroma)
+        known = np.max([trust for _, trust in overlays], 0) if overlays else None
+        return Steering(view, guess, objects, chroma, known, generalise=not only_hints)
 
 
-def _tinted(photo: Picture, lines: Floats, job: Job) -> Picture:
-    profile = fitting_profile(photo.profile, 3)
-    color = tint(photo.color, space_of(photo.profile), space_of(profile), lines, job)
-    return replace(photo, color=color, profile=profile)
+def _enlarged(colors: Floats, share: Floats, guess: Guess, objects: Objects, view: View) -> Floats:
+    """At the working size. Where the prior is unsure it would waver, so like cells must agree."""
+    cells, spread = resize(colors, shape_of(guess.features)), guess.spread.copy()
+    doubt = (spread / _UNSURE).clip(0, 1) * (1 - share)
+    colors = colors + doubt * resize(objects.averaged(cells) - cells, guess.shape)
+    # A blank wall or sky has one colour throughout. At this size its grain is averaged away.
+    tones = resize(view.lightness, guess.shape)
+    down, across = steps(tones)
+    blank = np.exp(-((blur(np.hypot(down, across)[..., None], 1.5) / _BLANK) ** 4))
+    even = smooth(
+        colors,
+        blank + 0.01,
+        (np.exp(down / -_BLANK * 2), np.exp(across / -_BLANK * 2)),
+        _BLANK_REACH,
+    )
+    colors = colors + blank * (2 * doubt).clip(0, 1) * (even - colors)
+    chroma = resize(expanded(colors * (1 + _VIVIDNESS * (1 - share))), view.shape)
+    return smooth(chroma, 1 / (resize(spread, view.shape) + 0.3), view.affinities, _REACH)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from likewise.arrays import Array, Floats, Pixels, Shape, to_float
+from likewise.arrays import Array, Floats, Pixels, Shape, to_float, white
 from likewise.errors import InputError
 from likewise.image.picture import Picture
 from likewise.image.resample import blur, resize, within
 from likewise.vision.lab import space_of
 
 MOST_GROUPS = 48
+_FAINTEST = 0.3  # opacity; an eraser leaves up to a quarter along a soft edge
 _COMPARED_PIXELS = 3_000_000
 _COLOR_STEP = 14  # in a* and b*: strokes that touch are told apart by this much
 
@@ -23,8 +24,9 @@ class Strokes:
     y: Array
     x: Array
     group: Array
-    chroma: Floats
-    """(pixels, 2)."""
+    lab: Floats
+    """(pixels, 3)."""
+    shape: Shape
 
     @property
     def count(self) -> int:
@@ -53,14 +55,14 @@ def find_strokes(hints: Picture, photo: Picture, shape: Shape) -> Strokes | None
         return None
     thin = slice(None, None, 1 + len(y) // 1_000_000)
     y, x = y[thin], x[thin]
-    chroma = space_of(hints.profile).lab(color[y, x][None])[0, :, 1:]
+    lab = space_of(hints.profile).lab(color[y, x][None])[0]
     places, which = np.unique(
         y * shape[0] // marked.shape[0] * shape[1] + x * shape[1] // marked.shape[1],
         return_inverse=True,
     )
-    chroma = Strokes(y, x, which.astype(np.int32), chroma).means(chroma)
+    lab = Strokes(y, x, which.astype(np.int32), lab, shape).means(lab)
     y, x = np.divmod(places.astype(np.int32), shape[1])
-    return Strokes(y, x, _groups(y, x, chroma, shape), chroma)
+    return Strokes(y, x, _groups(y, x, lab[:, 1:], shape), lab, shape)
 
 
 def _marks(hints: Picture, photo: Picture) -> tuple[Pixels, Pixels]:
@@ -69,7 +71,7 @@ def _marks(hints: Picture, photo: Picture) -> tuple[Pixels, Pixels]:
     opacity = None if hints.alpha is None else to_float(resize(hints.alpha, shape))
     beneath = 1 if photo.alpha is None else to_float(resize(photo.alpha, shape))
     if hints.alpha is not None and opacity is not None and np.mean(beneath - opacity > 0.1) > 0.01:
-        return hints.color, hints.alpha[..., 0] > hints.alpha.max() * 0.2
+        return hints.color, hints.alpha[..., 0] > _FAINTEST * white(hints.alpha.dtype)
     color = resize(hints.color, shape)
     painted, plain = (
         space_of(hints.profile).lab(color),
@@ -104,7 +106,7 @@ def _groups(y: Array, x: Array, chroma: Floats, shape: Shape) -> Array:
     if group.max() < MOST_GROUPS:
         return group
     # Too many: keep the most different in colour and place, and join the rest to those.
-    centres = Strokes(y, x, group, chroma).means(np.column_stack([chroma, y / 10, x / 10]))
+    centres = Strokes(y, x, group, chroma, shape).means(np.column_stack([chroma, y / 10, x / 10]))
     gaps = [np.linalg.norm(centres - centres[0], axis=1)]
     while len(gaps) < MOST_GROUPS:
         gaps.append(np.linalg.norm(centres - centres[np.min(gaps, 0).argmax()], axis=1))

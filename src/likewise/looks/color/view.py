@@ -1,24 +1,24 @@
-"""A picture as colourisation sees it: small, in CIELAB, and described cell by cell."""
+"""A picture as colourisation sees it: small, and in CIELAB."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import cv2
 import numpy as np
 
-from likewise.arrays import Floats, Shape, shape_of, to_float
+from likewise.arrays import Floats, Mask, Shape, shape_of, to_float
 from likewise.image.alpha import visible_color
 from likewise.image.picture import Picture
-from likewise.image.resample import resize, scaled_shape
-from likewise.runtime.job import Job
-from likewise.vision import dino
-from likewise.vision.features import describe, sized
+from likewise.image.resample import blur, resize, scaled_shape
+from likewise.vision.edge_aware import Links, steps
+from likewise.vision.features import sized
 from likewise.vision.lab import lightness_to_grey, space_of
 
 WORKING_PIXELS = 200_000
 CELL = 5
-_TOKENS = 1000
-_LAYERS = 6, 9, 12
+_EDGE = 0.6  # L* from one pixel to the next
+_STRAY, _LEAST_RANGE = 0.002, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +26,8 @@ class View:
     lightness: Floats
     chroma: Floats
     opacity: Floats
-    meaning: Floats | None = None
-    """DINOv2's features, (rows, columns, layers, 384), if the method uses them."""
+    area: Mask | None = None
+    """Where the picture is, if it has a border."""
 
     @classmethod
     def of(cls, picture: Picture) -> Self:
@@ -56,12 +56,22 @@ class View:
     def cells(self) -> Shape:
         return scaled_shape(self.shape, 1 / CELL)
 
-    def stretched(self) -> Floats:
-        """Grey from 0 to 1, with the contrast that a faded print has lost."""
-        grey = lightness_to_grey(self.lightness)
-        low, high = np.quantile(grey[::3, ::3], [0.002, 0.998]).astype(np.float32)
-        return np.asarray(((grey - low) / max(high - low, np.float32(0.3))).clip(0, 1))
+    @cached_property
+    def grey(self) -> Floats:
+        """From 0 to 1, as the model sees it."""
+        return stretched(lightness_to_grey(self.lightness), self.area)
 
-    def with_features(self, weights: dino.Weights, job: Job) -> Self:
-        """With `meaning`. References are looked at in grey too, or colour would set them apart."""
-        return replace(self, meaning=describe(self.stretched(), _TOKENS, _LAYERS, weights, job))
+    @cached_property
+    def affinities(self) -> Links:
+        down, across = (np.exp(step / -_EDGE) for step in steps(blur(self.lightness, 0.7)))
+        return down, across
+
+    def within(self, area: Mask) -> Self:
+        return self if area.all() else replace(self, area=area)
+
+
+def stretched(grey: Floats, area: Mask | None = None) -> Floats:
+    """With the contrast that a faded print has lost."""
+    sample = grey[::3, ::3] if area is None else grey[area]
+    low, high = np.quantile(sample, [_STRAY, 1 - _STRAY]).astype(np.float32)
+    return np.asarray(((grey - low) / max(high - low, np.float32(_LEAST_RANGE))).clip(0, 1))

@@ -1,73 +1,76 @@
-"""The photo's colours as the references suggest them."""
+"""The method that needs no model: cells take the colours of those with like tone and texture."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from likewise.arrays import Floats
+from likewise.arrays import Floats, Shape
 from likewise.image.resample import blur, resize
-from likewise.looks.color.features import ALONE, BESIDE_MEANING, appearance, meanings
-from likewise.looks.color.overlay import overlay
+from likewise.looks.color.overlay import Overlay
 from likewise.looks.color.view import View
 from likewise.runtime.job import Job
-from likewise.vision.edge_aware import Links, smooth, steps
+from likewise.vision.edge_aware import smooth, steps
 from likewise.vision.features import flat
 from likewise.vision.nearest import nearest_cells
 
+# Weights of: lightness, its surroundings, texture, direction, height in the frame, and
+# lightness and texture over the cell's whole region, and over a wide neighbourhood.
+_WEIGHTS = 1.5, 0.3, 4.0, 0.6, 0.3, 8.0, 4.0
 _NEIGHBOURS, _SIMILAR_CELLS = 28, 30
+_SOFTNESS = 0.1  # how much further than the nearest a candidate may be and still count
+_REACH = 45  # pixels over which colour is evened out within a surface
 _EXPOSURE_SHARE = 0.65  # the rest of a difference in tone is taken to be the subjects' own
-_AGREEMENT = 20.0  # candidates whose chroma varies less than this (squared) are of one mind
+_AGREEMENT = 20.0  # candidates whose chroma varies less than this (squared) agree
 _ALIGNED_CONFIDENCE = 6.0
 
 
-@dataclass(frozen=True)
-class _Tuning:
-    weights: tuple[float, ...]
-    softness: float
-    """How much further than the nearest a candidate may be and still count."""
-    reach: float
-    """Pixels over which colour is evened out within a surface."""
+def appearance(lightness: Floats, cells: Shape) -> Floats:
+    """Lightness and texture at several scales."""
+    grey = lightness / 100
+    tone, finer = resize(grey, cells), grey
+    near: list[Floats] = []
+    around: list[Floats] = []
+    for sigma in 0.8, 1.6, 3.2, 6.4:
+        coarser = blur(grey, sigma)
+        energy, finer = resize(np.abs(finer - coarser), cells), coarser
+        # Film grain is everywhere, so it shows as the least energy that any place has.
+        grain = np.float32(0.8 * np.quantile(blur(energy, 1.5), 0.03))
+        for found, pooling in (near, max(0.7, sigma / 4)), (around, 3):
+            found.append(
+                np.sqrt(np.sqrt(np.maximum(blur(energy, pooling) ** 2 - grain**2, 0)) + 0.002)
+            )
+    directions = []
+    for sigma in 1, 3:
+        down, across = (
+            blur(resize(np.abs(slope), cells), 2)
+            for slope in np.gradient(blur(grey, sigma), axis=(0, 1))
+        )
+        directions.append((across - down) / (across + down + 0.002))
+    texture = np.concatenate(near, 2)
+    down, across = (np.exp(step / -3) for step in steps(100 * blur(tone, 0.5)))
+    parts = (
+        tone,
+        blur(tone, 6),
+        np.concatenate(near + around, 2),
+        np.concatenate(directions, 2),
+        np.broadcast_to(np.linspace(0, 1, cells[0])[:, None, None], tone.shape),
+        smooth(np.concatenate([tone / 4, texture], 2), np.ones_like(tone), (down, across), 8),
+        blur(texture, 8),
+    )
+    weighted = [part * weight for part, weight in zip(parts, _WEIGHTS, strict=True)]
+    return np.concatenate(weighted, 2, dtype=np.float32)
 
 
-_SEMANTIC, _LOCAL = _Tuning(BESIDE_MEANING, 0.2, 35), _Tuning(ALONE, 0.1, 45)
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    chroma: Floats
-    """a* and b* at the view's size."""
-    features: Floats | None = None
-    """The photo's cells as they were compared."""
-
-
-def affinities_of(photo: View) -> Links:
-    down, across = (np.exp(step / -0.6) for step in steps(blur(photo.lightness, 0.7)))
-    return down, across
-
-
-def estimate(photo: View, references: Sequence[View], job: Job) -> Estimate:
-    tuning = _LOCAL if photo.meaning is None else _SEMANTIC
+def estimate(
+    photo: View, references: Sequence[View], overlays: Sequence[Overlay], job: Job
+) -> tuple[Floats, Floats]:
+    """The photo's a* and b*, and its cells as they were compared."""
     views = [photo, *references]
-    meant = (
-        meanings(views)
-        if photo.meaning is not None
-        else [np.empty((*v.cells, 0), np.float32) for v in views]
-    )
-    tones = [photo.lightness] + [
-        _exposed_like(photo, *pair, meant[0], job)
-        for pair in zip(references, meant[1:], strict=True)
-    ]
-    ours, *theirs = job.map(
-        lambda n: np.concatenate(
-            [appearance(tones[n], views[n].cells, tuning.weights), meant[n]], 2
-        ),
-        range(len(views)),
-    )
+    tones = [photo.lightness] + [_exposed_like(photo, reference) for reference in references]
+    ours, *theirs = job.map(lambda n: appearance(tones[n], views[n].cells), range(len(views)))
     job.report("matching", 0.3)
-    chroma, confidence = _vote(photo, references, flat(ours), theirs, tuning, job)
+    chroma, confidence = _vote(photo, references, flat(ours), theirs, job)
 
-    overlays = [found for reference in references if (found := overlay(photo, reference, job))]
     for laid, trust in overlays:
         weight = flat(resize(trust, photo.cells)) * _ALIGNED_CONFIDENCE
         chroma = (
@@ -75,44 +78,31 @@ def estimate(photo: View, references: Sequence[View], job: Job) -> Estimate:
         ) / (confidence + weight)
         confidence = confidence + weight
     job.report("matching", 0.7)
-    chroma = _agree_with_similar(flat(ours), chroma, confidence, tuning, job)
+    chroma = _agree_with_similar(flat(ours), chroma, confidence, job)
 
-    affinities = affinities_of(photo)
     chroma, confidence = (
         resize(part.reshape(*photo.cells, -1), photo.shape) for part in (chroma, confidence)
     )
     # A small thing keeps its own colour, if it is sure of it and the photo shows something there.
-    broad, narrow = (smooth(chroma, confidence, affinities, reach) for reach in (tuning.reach, 4))
+    broad, narrow = (smooth(chroma, confidence, photo.affinities, reach) for reach in (_REACH, 4))
     distinct = ((np.linalg.norm(narrow - broad, axis=2, keepdims=True) - 3) / 5).clip(0, 1)
     outlined = (
         blur(np.abs(blur(photo.lightness, 1.5) - blur(photo.lightness, 5)), 4) / 2.5 - 0.4
     ).clip(0, 1)
     chroma = broad + (narrow - broad) * distinct * outlined * (2 * confidence).clip(0, 1)
-    for laid, trust in overlays:
-        share = (6 * smooth(trust, np.ones_like(trust), affinities, 4)).clip(0, 1)
-        chroma += share * (smooth(laid, trust**2 + 1e-6, affinities, 1.2) - chroma)
-    return Estimate(chroma, ours)
+    return chroma, ours
 
 
-def _exposed_like(photo: View, reference: View, theirs: Floats, ours: Floats, job: Job) -> Floats:
-    """The reference's lightness, moved toward that of the like things in the photo."""
+def _exposed_like(photo: View, reference: View) -> Floats:
+    """The reference's lightness, moved toward the photo's."""
     wanted, tones = (resize(view.lightness, view.cells).ravel() for view in (photo, reference))
-    if ours.size:
-        found, distances = nearest_cells(flat(ours)[::3], flat(theirs), 1, job)
-        close = distances[:, 0] <= np.median(distances)
-        wanted, tones = wanted[::3][close], tones[found[close, 0]]
     old, new = (np.quantile(values, np.linspace(0.03, 0.97, 7)) for values in (tones, wanted))
     shift = np.interp(reference.lightness, old, new - old).astype(np.float32)
     return np.asarray(reference.lightness + _EXPOSURE_SHARE * shift)
 
 
 def _vote(
-    photo: View,
-    references: Sequence[View],
-    ours: Floats,
-    theirs: Sequence[Floats],
-    tuning: _Tuning,
-    job: Job,
+    photo: View, references: Sequence[View], ours: Floats, theirs: Sequence[Floats], job: Job
 ) -> tuple[Floats, Floats]:
     """Each cell's chroma from its nearest reference cells, and how far those agree."""
     labs = np.concatenate(
@@ -131,7 +121,7 @@ def _vote(
     gains *= ((108 - tones) / (108 - labs[found, 0])).clip(0, 1) ** 0.25
     candidates = labs[found, 1:3] * gains[..., None]
     # A very close match, as a small distinct thing may have, is not outvoted by poorer ones.
-    softness = (0.25 * distances[:, :1]).clip(0.02, tuning.softness)
+    softness = (0.25 * distances[:, :1]).clip(0.02, _SOFTNESS)
     weights = np.exp((distances[:, :1] - distances) / softness)
     weights /= weights.sum(1, keepdims=True)
     # Candidates that disagree average to a muted colour, which is the right one when unsure.
@@ -141,12 +131,10 @@ def _vote(
     return chroma, confidence / confidence.mean()
 
 
-def _agree_with_similar(
-    cells: Floats, chroma: Floats, confidence: Floats, tuning: _Tuning, job: Job
-) -> Floats:
+def _agree_with_similar(cells: Floats, chroma: Floats, confidence: Floats, job: Job) -> Floats:
     """Parts of the photo that are alike get alike colours, the surer ones leading."""
     found, distances = nearest_cells(cells, cells[::7], _SIMILAR_CELLS, job)
-    weights = 0.18 * np.exp(distances / (-1.5 * tuning.softness)) * confidence[::7, 0][found]
+    weights = 0.18 * np.exp(distances / (-1.5 * _SOFTNESS)) * confidence[::7, 0][found]
     total = chroma * confidence + np.einsum("nk,nkc->nc", weights, chroma[::7][found])
     agreed: Floats = total / (confidence + weights.sum(1, keepdims=True))
     return agreed

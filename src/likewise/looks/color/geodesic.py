@@ -1,9 +1,10 @@
-"""Hints: a stroke colours its own object, and overrides the references there.
+"""Hints with no model: a stroke colours up to the edges around it.
 
-Its say at a pixel falls with the geodesic distance to it (Yatziv and Sapiro 2006), in which
+Its weight at a pixel falls with the geodesic distance to it (Yatziv and Sapiro 2006), in which
 crossing an edge is far and crossing a plain surface is nearly free.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -11,7 +12,6 @@ import numpy as np
 
 from likewise.arrays import Floats, plain, shape_of
 from likewise.image.resample import blur, resize
-from likewise.looks.color.estimate import Estimate, affinities_of
 from likewise.looks.color.strokes import Strokes
 from likewise.looks.color.view import View
 from likewise.runtime.jit import kernel
@@ -19,40 +19,39 @@ from likewise.vision.edge_aware import Links, smooth, steps
 from likewise.vision.features import flat
 
 # Distances are in units of L* crossed at an edge.
-_HORIZON = 3.5  # where a stroke's say falls to that of the references
+_HORIZON = 3.5  # where a stroke's weight falls to that of the references
 _PER_PIXEL, _PER_CHROMA = 0.003, 0.15
 _NEARLY = 0.12  # a difference in chroma over L* + 16
 _DOUBT = 0.35
-_SEEPING, _SEEPING_REACH, _FULL_SHARE = 3.0, 120, 0.2
+_DIFFUSION_COST, _DIFFUSION_REACH, _FULL_SHARE = 3.0, 120, 0.2
 _FAR = 1e4
 _ENOUGH_TO_GENERALISE = 6
 
 
-class Steering:
-    """A photo and its estimate, ready for any strokes."""
-
-    def __init__(self, photo: View, base: Estimate) -> None:
-        self.photo, self.base = photo, base
+@dataclass(frozen=True, eq=False)
+class Geodesic:
+    view: View
+    chroma: Floats
+    """The estimate without hints."""
+    features: Floats | None = None
+    """The photo's cells as they were compared with the references'."""
 
     @cached_property
-    def _links(self) -> tuple[Links, Links]:
-        return affinities_of(self.photo), _costs(self.photo, self.base.chroma)
+    def _costs(self) -> Links:
+        return _costs(self.view, self.chroma)
 
-    def chroma(self, strokes: Strokes | None) -> Floats:
-        return _steer(self.photo, self.base, strokes, *self._links) if strokes else self.base.chroma
+    def steered(self, strokes: Strokes) -> Floats:
+        return _steer(self.view, self, strokes, self._costs)
 
 
-def _steer(
-    photo: View, base: Estimate, strokes: Strokes, affinities: Links, costs: Links
-) -> Floats:
-    """The estimate's chroma, with the strokes' in their objects."""
+def _steer(photo: View, base: Geodesic, strokes: Strokes, costs: Links) -> Floats:
     distances = np.full((*photo.shape, strokes.count), _FAR, np.float32)
     distances[strokes.y, strokes.x, strokes.group] = 0
     _sweep(distances, *map(plain, costs))
 
     # As chroma over L* + 16, which shading leaves alone.
     light = photo.lightness + 16
-    wanted = strokes.means(strokes.chroma) / strokes.means(light[strokes.y, strokes.x])
+    wanted = strokes.means(strokes.lab[:, 1:]) / strokes.means(light[strokes.y, strokes.x])
     expected = base.chroma / light
     if base.features is not None and strokes.count >= _ENOUGH_TO_GENERALISE:
         apart = strokes.means(distances[strokes.y, strokes.x])
@@ -67,20 +66,20 @@ def _steer(
     kept = np.exp(-((wanted - marked) ** 2).sum(1, keepdims=True) / np.float32(_NEARLY**2))
     change = (weights @ (wanted - kept * marked) - (weights @ (1 - kept)) * expected) / (1 + total)
     change = (expected + change) * light - base.chroma
-    steered: Floats = base.chroma + smooth(change, np.ones_like(light), affinities, 7)
+    steered: Floats = base.chroma + smooth(change, np.ones_like(light), photo.affinities, 7)
     return steered
 
 
 def _reached(strokes: Strokes, costs: Links) -> Floats:
-    """How far each group's paint seeps. A shortest path needs only a gap; this needs breadth."""
+    """How far each group diffuses. A shortest path needs only a gap; this needs breadth."""
     shape = shape_of(costs[0])
     half = (shape[0] + 1) // 2, (shape[1] + 1) // 2
     down, across = (
-        np.exp(resize(cost[..., None], half)[..., 0] * (-2 * _SEEPING)) for cost in costs
+        np.exp(resize(cost[..., None], half)[..., 0] * (-2 * _DIFFUSION_COST)) for cost in costs
     )
     paint, y, x = np.zeros((*half, strokes.count), np.float32), strokes.y // 2, strokes.x // 2
     paint[y, x, strokes.group] = 1
-    paint = smooth(paint, np.ones_like(paint[..., :1]), (down, across), _SEEPING_REACH)
+    paint = smooth(paint, np.ones_like(paint[..., :1]), (down, across), _DIFFUSION_REACH)
     paint /= strokes.means(paint[y, x, strokes.group, None])[:, 0] * np.float32(_FULL_SHARE)
     paint *= paint
     return resize(np.minimum(paint * paint, 1), shape)

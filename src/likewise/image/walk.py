@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from likewise.batches.journal import JOURNAL
 from likewise.errors import InputError
 from likewise.image.identify import identify
 
+JOURNAL = ".likewise-batch"
+"""A batch's own record among its outputs."""
 # A file with such a name that is no image is damaged, and must be reported, not skipped.
 IMAGE_SUFFIXES = {
     ".avif",

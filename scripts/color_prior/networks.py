@@ -1,0 +1,149 @@
+"""The three networks, as they are trained. likewise.looks.color runs the same in NumPy."""
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+FEATURES, WIDTH, DETAIL, CONTEXT, CLASSES, FINE = 1536, 256, 24, 40, 64, 4
+MATCH = 64
+
+
+def enlarged(cells, factor):
+    """Channels are last throughout."""
+    planes = functional.interpolate(cells.permute(0, 3, 1, 2), scale_factor=factor, mode="bilinear")
+    return planes.permute(0, 2, 3, 1)
+
+
+def halved(cells):
+    return functional.avg_pool2d(cells.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
+
+
+def convolved(layer, cells):
+    return layer(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+
+def perceptron(*sizes):
+    return nn.Sequential(nn.Linear(*sizes[:2]), nn.ReLU(), nn.Linear(*sizes[1:]))
+
+
+class Prior(nn.Module):
+    """From features and grey to a distribution over colours, at sixteen places in each cell."""
+
+    def __init__(self, colors):
+        super().__init__()
+        self.register_buffer("colors", colors)
+        self.enter = nn.Linear(FEATURES, WIDTH)
+        self.whole = nn.Linear(WIDTH, WIDTH)
+        self.near = nn.Conv2d(WIDTH, WIDTH, 3, padding=1, groups=WIDTH, padding_mode="replicate")
+        self.mix = perceptron(WIDTH, 384, WIDTH)
+        self.context = nn.Linear(WIDTH, CONTEXT)
+        self.spread = nn.Linear(WIDTH, FINE * FINE * 16)
+        self.first = nn.Conv2d(16 + 8, DETAIL, 3, padding=1)
+        self.second = nn.Conv2d(DETAIL, DETAIL, 3, padding=2, dilation=2)
+        self.classes = perceptron(DETAIL + CONTEXT, 64, CLASSES)
+
+    def forward(self, features, grey):
+        """What `classes` takes, for every place."""
+        count, rows, columns, _ = features.shape
+        if self.training:  # whole channels, which is quicker and harder than single values
+            features = features * (torch.rand(count, 1, 1, FEATURES) > 0.15) / 0.85
+        cells = functional.relu(self.enter(features))
+        cells = cells + self.whole(cells.mean((1, 2), keepdim=True)) + convolved(self.near, cells)
+        cells = functional.layer_norm(cells, [WIDTH])
+        cells = functional.layer_norm(cells + self.mix(cells), [WIDTH])
+        fine = self.spread(cells).reshape(count, rows, columns, FINE, FINE, -1).transpose(2, 3)
+        fine = fine.reshape(count, FINE * rows, FINE * columns, -1)
+        quads = functional.pixel_unshuffle(grey[:, None], 2).permute(0, 2, 3, 1)
+        usual = enlarged(halved(halved(quads.mean(3, keepdim=True))), FINE)
+        fine = torch.cat([fine, 3 * (quads - 0.5), 8 * (quads - usual)], 3)
+        fine = functional.relu(convolved(self.first, fine))
+        fine = fine + functional.relu(convolved(self.second, fine))
+        return torch.cat([fine, enlarged(self.context(cells), FINE)], 3)
+
+    def guess(self, hidden, temperature):
+        """The annealed mean (Zhang, Isola and Efros 2016), and the distribution's spread."""
+        logits = self.classes(hidden)
+        chances = logits.softmax(-1)
+        variance = chances @ (self.colors**2).sum(1) - ((chances @ self.colors) ** 2).sum(-1)
+        return (logits / temperature).softmax(-1) @ self.colors, variance.clamp(1e-4).sqrt()[
+            ..., None
+        ]
+
+
+TRAITS = DETAIL + CONTEXT + 4
+"""Of a place: the prior's hidden values, then its colour, that colour's spread, and the grey."""
+
+
+class Transfer(nn.Module):
+    """Attention to a reference, and how far to believe what that finds."""
+
+    def __init__(self):
+        super().__init__()
+        self.meaning = nn.Linear(FEATURES, MATCH)
+        self.looks = perceptron(TRAITS, 48, 16)
+        self.sharpness = nn.Parameter(torch.tensor(2.5))
+        self.belief = perceptron(11, 48, 3)
+
+    def keys(self, features, traits):
+        meaning = functional.normalize(enlarged(self.meaning(features), 2), dim=-1)
+        return meaning.flatten(1, 2), self.looks(traits).flatten(1, 2), traits.flatten(1, 2)
+
+    def forward(self, ours, theirs, chroma):
+        (meaning, looks, traits), (other_meaning, other_looks, other_traits) = ours, theirs
+        alike = meaning @ other_meaning.mT
+        logits = (
+            self.sharpness.exp() * alike
+            + 2 * looks @ other_looks.mT
+            - (other_looks**2).sum(2)[:, None]
+        )
+        attention = logits.softmax(2)
+        values = torch.cat(
+            [chroma, (chroma**2).sum(2, keepdim=True), other_traits[..., -4:], other_meaning], 2
+        )
+        found, squares, guessed, _, grey, mean = (attention @ values).split(
+            [2, 1, 2, 1, 1, MATCH], 2
+        )
+        prior, spread, own_grey = traits[..., -4:].split([2, 1, 1], 2)
+        best = alike.amax(2, keepdim=True)
+
+        def size(vectors):
+            return ((vectors**2).sum(2, keepdim=True) + 1e-3).sqrt()
+
+        evidence = [
+            *(4 * (x - 0.6) for x in (best, best.mean(1, keepdim=True).expand_as(best))),
+            4 * ((mean * meaning).sum(2, keepdim=True) - 0.6),
+            (squares - (found**2).sum(2, keepdim=True)).clamp(1e-3).sqrt(),
+            *map(size, (found - prior, guessed - prior, found, prior)),
+            spread,
+            own_grey,
+            3 * (own_grey - grey),
+        ]
+        share, residual, gain = self.belief(torch.cat(evidence, 2)).split(1, 2)
+        found = found + residual.sigmoid() * (prior - guessed)
+        return (prior + share.sigmoid() * (found - prior)) * (0.5 + gain.sigmoid())
+
+
+class Kernel(nn.Module):
+    """The covariance of a Gaussian process, by which hints correct the colours near and far."""
+
+    def __init__(self):
+        super().__init__()
+        self.meaning = nn.Linear(FEATURES, 24)
+        self.looks = perceptron(TRAITS, 64, 13)
+        nn.init.normal_(self.meaning.weight, std=0.002)
+        # For each term, the logarithms of its share and of its weights of meaning, looks and place.
+        self.terms = nn.Parameter(torch.tensor([[-1.0, 0, 0, 1], [-1, -1, 0, 4], [-2, -2, -2, -1]]))
+        self.noise = nn.Parameter(torch.tensor(-3.0))
+
+    def forward(self, first, second):
+        """Each is the meaning, the looks and the position of some places."""
+
+        def squares(a, b):
+            return ((a**2).sum(2)[..., None] - 2 * a @ b.mT + (b**2).sum(2)[:, None]).clamp(0)
+
+        (meaning, looks, at), (other_meaning, other_looks, other_at) = first, second
+        pairs = (meaning, other_meaning), (looks[..., 1:], other_looks[..., 1:]), (at, other_at)
+        terms = self.terms.exp()
+        distances = torch.stack([squares(*pair) for pair in pairs], 3) @ terms[:, 1:].T
+        scales = looks[..., :1].sigmoid() * other_looks[..., :1].sigmoid().mT
+        return scales * ((-distances).exp() @ terms[:, 0])

@@ -1,0 +1,327 @@
+"""The tone and colour of a finished photo, with no before-image.
+
+For another shot of its scene, the two are aligned and the edit itself is fitted. Otherwise each
+cell is matched to like things. One table takes the photo most of the way to them, and the rest is
+a shift that is smooth within each surface.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from likewise.arrays import Floats, Pixels, shape_of, to_depth, to_float
+from likewise.engine.problem import Settings
+from likewise.fit.chain import Chain
+from likewise.fit.color_map import ColorMap, grid_colors
+from likewise.fit.controls import fit_controls
+from likewise.fit.regression import evaluate, fit_curve, moments, ridge
+from likewise.fit.spatial import midtones
+from likewise.image.alpha import visible_color
+from likewise.image.color import luminance, with_channels
+from likewise.image.picture import Picture
+from likewise.image.profiles import fitting_profile, in_space
+from likewise.image.resample import blur, enlarged_rows, resize
+from likewise.looks.color.view import stretched
+from likewise.looks.fitted import Fitted
+from likewise.looks.look import Options
+from likewise.runtime.job import Job
+from likewise.vision import dino
+from likewise.vision.correspondence import best_trusted, same_scene, soft_match
+from likewise.vision.edge_aware import guided_lines, smooth
+from likewise.vision.features import describe, flat, sized, unit
+from likewise.vision.lab import space_of
+from likewise.vision.objects import color_affinities, random_walk
+
+_WORKING_PIXELS, _SHIFTED_PIXELS, _CELLS = 200_000, 40_000, 700
+_LAYERS = 9, 12
+_TRUSTED, _SHARED_SCENE = 0.5, 0.1  # a pixel's trust; the share of pixels that must have it
+_SLACK = 2.5  # pixels
+_SOFTNESS, _BALANCE = 0.05, 0.3
+_RANK_WEIGHT, _HEIGHT_WEIGHT = 0.03, 0.25  # beside a cosine of features
+_SAME_THINGS = 0.7  # a cosine of features
+_STRAIGHT = 0.5  # the share of the tone curve that is a straight line, to spare the detail
+_SLOPES = 0.3, 2.2  # of the tone curve: beyond these, detail is lost or noise shows
+_KNOTS = 17
+_CHROMA_CAUTION = 0.03**2
+_SAME_COLOR, _NEAR = 9.0, 0.15  # in CIELAB, and as a share of the picture
+_THING_SOFTNESS, _WALK_STEPS = 0.08, 3
+_MOST_LIFT = 3  # times a tone itself, so that black stays black
+_LEAST_ROOM = 0.5
+_SHADOWS = 0.15  # below this, a tint fades, so that black stays black
+_REACH = 8  # pixels of the shift
+_TO_YCC = np.array(
+    [[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], np.float32
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """A small copy of a photo."""
+
+    picture: Picture
+    features: Floats | None
+
+    @classmethod
+    def of(cls, picture: Picture, model: dino.Weights | None, job: Job) -> Self:
+        shape = sized(picture.shape, _WORKING_PIXELS)
+        color = to_float(resize(visible_color(picture), shape)).clip(0, 1)
+        alpha = (
+            np.ones((*shape, 1), np.float32)
+            if picture.alpha is None
+            else to_float(resize(picture.alpha, shape))
+        )
+        small = Picture(color, alpha, picture.profile)
+        # In grey, or the two looks would set like things apart.
+        return cls(
+            small,
+            describe(stretched(luminance(color)), _CELLS, _LAYERS, model, job) if model else None,
+        )
+
+    def colors(self, profile: bytes | None) -> Floats:
+        return with_channels(in_space(self.picture, profile).color, 3)
+
+    def per_cell(self, values: Floats) -> Floats:
+        return resize(
+            values,
+            sized(self.picture.shape, _CELLS) if self.features is None else shape_of(self.features),
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Graded(Fitted):
+    """A look for one photo."""
+
+    lines: Floats | None = None
+    """The shift, small: its slopes against the photo's luminance, then its offsets."""
+
+    @property
+    def is_local(self) -> bool:
+        return self.lines is not None
+
+    @classmethod
+    def of(cls, photo: Shot, like: Shot, job: Job) -> Self:
+        profile = fitting_profile(photo.picture.profile, 3)
+        ours, theirs = photo.colors(profile), like.colors(profile)
+        assert like.picture.alpha is not None
+        cells, others = flat(photo.per_cell(ours)), flat(like.per_cell(theirs))
+        found = [
+            _aligned(ours, theirs, like.picture.alpha, job),
+            _recognised(photo, like, cells, others),
+        ]
+        if samples := [part for part in found if part is not None]:
+            x, y, falloff = np.split(np.concatenate(samples), [3, 6], 1)
+            chain = Chain(fit_controls(x, y, np.ones(len(x), np.float32), falloff[:, :0], falloff))
+            return cls(
+                chain=chain,
+                profile=profile,
+                summary="shows the same scene, so its edit is repeated",
+            )
+        weights = soft_match(_similarities(photo, like), _SOFTNESS, _BALANCE)
+        usage = resize(
+            weights.sum(0).reshape(*shape_of(like.per_cell(theirs)), 1), shape_of(theirs)
+        )
+        color_map = _table(
+            ours, theirs, usage * like.picture.alpha, cells, wanted := weights @ others
+        )
+        look = cls(chain=Chain(color_map), profile=profile)
+        if photo.features is None:
+            return look
+        shifts = np.zeros_like(wanted)
+        for _ in range(
+            2
+        ):  # near black and white a shift has less effect, which the second makes up
+            made = look._filter(
+                resize(ours, sized(shape_of(ours), _SHIFTED_PIXELS)), Options(Settings()), Job(1)
+            )[0]
+            shifts += _remaining(photo, photo.features, made, wanted)
+            look = replace(look, lines=_shift(photo, ours, shifts))
+        return look
+
+    def _filter(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, None]:
+        if (lines := self.lines) is None:
+            return super()._filter(color, options, job)
+        color_map, made = (
+            self.chain.first or ColorMap(),
+            np.empty((*shape_of(color), 3), color.dtype),
+        )
+
+        def band(rows: slice) -> None:
+            own = to_float(color[rows])
+            slopes, offsets = (
+                enlarged_rows(part, shape_of(color), rows) for part in np.split(lines, 2, 2)
+            )
+            mapped = color_map(with_channels(own, 3))
+            shifts = slopes * luminance(own).clip(0, 1) + offsets
+            light, tones = luminance(shifts), luminance(mapped)
+            tones = _shifted(tones, np.minimum(light, _MOST_LIFT * tones))
+            shifts = tones - luminance(mapped) + (shifts - light) * midtones(tones)
+            made[rows] = to_depth((mapped + shifts).clip(0, 1), made.dtype)
+
+        job.bands(band, *shape_of(color), stage="grading")
+        return made, None
+
+
+def _shifted(colors: Floats, shifts: Floats) -> Floats:
+    """A shift fades as it nears black or white, so that nothing clips flat."""
+    room = np.abs((shifts > 0) - colors.clip(0, 1)) + np.float32(1e-6)
+    return np.asarray(colors + room * np.tanh(shifts / room))
+
+
+def _aligned(ours: Floats, theirs: Floats, opacity: Floats, job: Job) -> Floats | None:
+    """For one scene, rows of a point's colour in both, and how much further out it lies in ours.
+
+    That matters because lenses darken their corners.
+    """
+    grey, other = stretched(luminance(ours)), luminance(theirs)
+    steps = np.linspace(0, 1, 33)
+    # With the photo's own tones, since the flow looks for equal ones.
+    other = np.interp(
+        other, np.quantile(other[::3, ::3], steps), np.quantile(grey[::3, ::3], steps)
+    ).astype(np.float32)
+    views = same_scene(
+        grey,
+        other,
+        100 * grey,
+        np.concatenate([100 * other, theirs, _squared_radii(theirs), opacity], 2),
+        job,
+    )
+    if not views:
+        return None
+    laid, trust = best_trusted(*zip(*views, strict=True))
+    if (valid := blur(trust, 2)[..., 0] > _TRUSTED).mean() < _SHARED_SCENE:
+        return None
+    # Blurred alike, so that what the flow got slightly wrong does not count.
+    weights = valid[..., None].astype(np.float32)
+    before, after = (
+        blur(colors * weights, _SLACK) / (blur(weights, _SLACK) + 1e-6)
+        for colors in (ours, laid[..., 1:4])
+    )
+    rows = np.concatenate([before, after, _squared_radii(ours) - laid[..., 4:5]], 2)[valid]
+    return np.asarray(rows[:: 1 + valid.size // (2 * _CELLS)])
+
+
+def _recognised(photo: Shot, like: Shot, cells: Floats, others: Floats) -> Floats | None:
+    """The same from cells that choose each other, for what has moved, as people and water do."""
+    if photo.features is None or like.features is None:
+        return None
+    similarities = flat(_vectors(photo.features)) @ flat(_vectors(like.features)).T
+    if np.median(similarities.max(1)) < _SAME_THINGS:
+        return None
+    mutual = soft_match(similarities, _SOFTNESS, 0) * soft_match(similarities.T, _SOFTNESS, 0).T
+    sure = (similarities.max(1) > _SAME_THINGS) & (mutual.sum(1) > np.quantile(mutual.sum(1), 0.2))
+    # Both sides are averaged over the same links, so that neither loses more contrast.
+    forth, back = (
+        links / links.sum(1, keepdims=True) for links in (mutual[sure], mutual.T + 1e-12)
+    )
+    ours, theirs = (
+        flat(shot.per_cell(_squared_radii(shot.picture.color))) for shot in (photo, like)
+    )
+    return np.asarray(forth @ np.concatenate([back @ cells, others, back @ ours - theirs], 1))
+
+
+def _squared_radii(pixels: Floats) -> Floats:
+    y, x = (np.arange(length, dtype=np.float32) - length / 2 for length in shape_of(pixels))
+    return np.asarray((y[:, None] ** 2 + x**2)[..., None] / (y[0] ** 2 + x[0] ** 2))
+
+
+def _similarities(photo: Shot, like: Shot) -> Floats:
+    """Of the photo's cells to the other's: by meaning, by relative lightness, and by height."""
+
+    def traits(shot: Shot) -> Floats:
+        tones = shot.per_cell(luminance(shot.picture.color))
+        ranks = tones.ravel().argsort().argsort() / tones.size
+        heights = np.indices(shape_of(tones))[0].ravel() / len(tones)
+        return np.stack(
+            [ranks * _RANK_WEIGHT**0.5, heights * _HEIGHT_WEIGHT**0.5], 1, dtype=np.float32
+        )
+
+    similarities = -((traits(photo)[:, None] - traits(like)) ** 2).sum(2)
+    assert like.picture.alpha is not None
+    similarities -= 4 * (1 - like.per_cell(like.picture.alpha).ravel())
+    if photo.features is None or like.features is None:
+        return np.asarray(4 * similarities)
+    return np.asarray(
+        similarities + flat(_vectors(photo.features)) @ flat(_vectors(like.features)).T
+    )
+
+
+def _vectors(features: Floats) -> Floats:
+    return unit(unit(features - features.mean((0, 1))).reshape(*shape_of(features), -1))
+
+
+def _within_range(curve: Floats) -> Floats:
+    """A rising curve, with a toe and a shoulder where it would clip."""
+    middle = np.full_like(curve, np.clip(np.median(curve), 0.3, 0.7))
+    bounds = np.where(curve > middle, max(curve[-1], 1), min(curve[0], 0)) - middle
+    room, along = np.where(curve > middle, 1 - middle, -middle), (curve - middle) / bounds
+    return np.asarray(middle + room * (1 - (1 - along) ** (bounds / room)))
+
+
+def _table(ours: Floats, theirs: Floats, usage: Floats, cells: Floats, wanted: Floats) -> ColorMap:
+    """A tone curve from the two histograms, and chroma by regression on the matched cells."""
+    steps = np.linspace(0.005, 0.995, 100)
+    tones, other = (luminance(colors[::3, ::3]).ravel() for colors in (ours, theirs))
+    goal = np.quantile(other, steps, weights=usage[::3, ::3].ravel() + 1e-9, method="inverted_cdf")
+    curve = fit_curve(start := np.quantile(tones, steps), goal, np.ones(len(steps)), _KNOTS, 20)
+    slopes = _STRAIGHT * goal.std() / (start.std() + 1e-6) + (1 - _STRAIGHT) * np.diff(curve) * (
+        _KNOTS - 1
+    )
+    curve = np.cumsum([0, *slopes.clip(*_SLOPES)]) / (_KNOTS - 1)
+    curve += np.mean(goal - evaluate(curve, start))
+
+    def terms(colors: Floats) -> Floats:
+        luma, chroma = np.split(colors @ _TO_YCC.T, [1], 1)
+        luma = luma.clip(start[0], start[-1]) - np.float32(start.mean())
+        return np.concatenate([chroma, luma, luma**2, np.ones_like(luma)], 1)
+
+    # Regression alone would drain the colour wherever the match is unsure.
+    chroma, new_chroma = cells @ _TO_YCC[1:].T, wanted @ _TO_YCC[1:].T
+    theirs_spread = (flat(theirs[::3, ::3]) @ _TO_YCC[1:].T).var(0).sum()
+    saturation = min(float(theirs_spread / (chroma.var(0).sum() + 1e-6)) ** 0.5, 1)
+    caution = np.array([1, 1, 1, 1, 0]) * _CHROMA_CAUTION * len(cells)
+    mix = ridge(*moments(terms(cells), new_chroma - saturation * chroma), caution)
+    grid = grid_colors()
+    luma, chroma = np.split(grid.reshape(-1, 3) @ _TO_YCC.T, [1], 1)
+    luma = evaluate(_within_range(curve), luma)
+    tint = (saturation * chroma + terms(grid.reshape(-1, 3)) @ mix) @ np.linalg.inv(_TO_YCC)[
+        :, 1:
+    ].T
+    mapped = (luma + tint * (luma / _SHADOWS).clip(0, 1)).clip(0, 1)
+    return ColorMap(correction=(mapped.reshape(grid.shape) - grid).astype(np.float32))
+
+
+def _remaining(photo: Shot, features: Floats, mapped: Floats, wanted: Floats) -> Floats:
+    """For each cell, the shift of the midtones that the whole thing it belongs to still needs.
+
+    Shifting each cell to its own match would flatten the photo, since matches are averages.
+    """
+    vectors = _vectors(features)
+    walk = random_walk(vectors, photo.per_cell(luminance(photo.picture.color)))
+    room = flat(photo.per_cell(midtones(luminance(mapped))))
+    sums = np.concatenate([wanted - flat(photo.per_cell(mapped)), room], 1)
+    sums = soft_match(flat(vectors) @ flat(vectors).T, _THING_SOFTNESS, 0) @ sums
+    for _ in range(_WALK_STEPS):
+        sums = walk @ sums
+    light = sums[:, :3] @ _TO_YCC[:1].T
+    return np.asarray(light + (sums[:, :3] - light) / np.maximum(sums[:, 3:], _LEAST_ROOM))
+
+
+def _shift(photo: Shot, ours: Floats, shifts: Floats) -> Floats:
+    """Each pixel takes the shift of near cells of its own colour, so none crosses an edge."""
+    small = resize(ours, sized(shape_of(ours), _SHIFTED_PIXELS))
+    space = space_of(None)
+
+    def points(colors: Floats) -> Floats:
+        places = np.moveaxis(np.indices(shape_of(colors)) + 0.5, 0, 2) / (colors.size / 3) ** 0.5
+        return flat(
+            np.concatenate([space.lab(colors) / _SAME_COLOR, places / _NEAR], 2, dtype=np.float32)
+        )
+
+    cells, pixels = points(photo.per_cell(ours)), points(small)
+    nearness = pixels @ cells.T - (cells**2).sum(1) / 2
+    spread = (soft_match(nearness, 1, 0) @ shifts).reshape(small.shape)
+    spread = smooth(
+        spread, np.ones_like(small[..., :1]), color_affinities(space.lab(small)), _REACH
+    )
+    return np.concatenate(guided_lines(luminance(small), spread, 1.5, 0.03**2), 2)

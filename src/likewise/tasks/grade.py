@@ -1,0 +1,95 @@
+"""`grade`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from likewise import defaults
+from likewise.api.options import check_choice, check_number, new_job, read_all
+from likewise.api.result import Result, finish
+from likewise.defaults import ModelMethod
+from likewise.engine.problem import Settings
+from likewise.image.checks import check_large_enough, note_clipping
+from likewise.image.picture import Picture
+from likewise.image.read import LARGEST, ImageLike
+from likewise.looks.cube import cube_text
+from likewise.looks.graded import Graded, Shot
+from likewise.looks.look import Options
+from likewise.runtime.job import ProgressCallback
+from likewise.runtime.output import writing
+from likewise.vision.weights import load_weights
+
+_SMALLEST = 8
+_studied: WeakKeyDictionary[Picture, dict[str, Shot]] = WeakKeyDictionary()
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Grade(Result):
+    """A `Result` whose global part can be saved as a LUT.
+
+    Example:
+        >>> likewise.grade("cat.jpg", like="coffee.jpg", method="local").save_cube("look.cube").name
+        'look.cube'
+    """
+
+    look: Graded
+    strength: float
+
+    def save_cube(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Write what it does to each colour, leaving out what it does to particular things."""
+        text, notices = cube_text(self.look, path, self.strength)
+        with writing(Path(path), self.picture.sources, force) as partial:
+            partial.write_text(text, "ascii", newline="\n")
+        self.notices += notices
+        return Path(path)
+
+
+def grade(
+    image: ImageLike,
+    *,
+    like: ImageLike,
+    strength: float = defaults.STRENGTH,
+    method: ModelMethod = defaults.MODEL_METHOD,
+    model: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    progress: ProgressCallback | None = None,
+) -> Grade:
+    """Give `image` the tone and colour of a finished photo: sky as its sky, skin as its skin.
+
+    Args:
+        like: The finished photo. If it shows the same scene, its very edit is recovered. A
+            `Picture` is studied only once, however many images are graded like it.
+        strength: From 0, no change, to 2.
+        method: "semantic" knows what things are, and downloads an 88 MB model once. "local"
+            makes one change for the whole picture.
+        model: A folder that holds facebook/dinov2-small, to use in place of the download.
+
+    Returns:
+        A `Grade`, with the image's detail, size and depth.
+
+    Raises:
+        InputError: The model cannot be had.
+
+    Example:
+        >>> likewise.grade("cat.jpg", like="coffee.jpg", method="local")
+        <likewise.Result 451x300, uint8>
+    """
+    check_choice("method", method, ModelMethod)
+    options = Options(Settings(), strength=check_number("strength", strength, 0, 2))
+    with new_job(workers, progress) as job:
+        inputs = read_all({"like": like, "image": image}, job, LARGEST)
+        other, photo = inputs.values()
+        check_large_enough(other, _SMALLEST)
+        for picture in other, photo:
+            note_clipping(picture, job)
+        weights = load_weights(model, job) if method == "semantic" else None
+        shots = _studied.setdefault(other, {})
+        with job.part(0, 0.25):
+            shots[method] = shots.get(method) or Shot.of(other, weights, job)
+        with job.part(0.25, 0.5):
+            look = Graded.of(Shot.of(photo, weights, job), shots[method], job)
+        job.notices += [f"{other.name} {look.summary}"] * bool(look.summary)
+        with job.part(0.5, 1):
+            made, _ = look.render(photo, options, job)
+        return Grade(**vars(finish(made, inputs, job)), look=look, strength=options.strength)
