@@ -30,6 +30,13 @@ def filters(options):
     save(np.rint(after * (1 - 0.2 * (x * x + y * y))[..., None]).astype(np.uint8), "after.jpg")
     save(mosaic(options.data, 4000, 3000), "medium.jpg")
     save(mosaic(options.data, 640, 500), "small.png")
+    save(mosaic(options.data, 1224, 816), "usual.jpg")
+    portrait = Image.open(PICTURES / "astronaut.jpg")
+    head = Image.new("L", portrait.size)
+    ImageDraw.Draw(head).ellipse((152, 16, 296, 184), 255)
+    dodged = Image.composite(ImageEnhance.Brightness(portrait).enhance(1.3), portrait, head)
+    likewise.learn(portrait, dodged).save("masked.likewise", force=True)
+    save(portrait.resize((4900, 4900), Image.BICUBIC), "portrait.jpg")
     oil = PICTURES / "coffee.jpg", PICTURES / "coffee-oil.jpg"
     table(
         HEAD,
@@ -41,6 +48,13 @@ def filters(options):
             "`apply` that filter to a 24 MP JPEG",
             *command("apply", "--filter", "a.likewise", "before.jpg"),
         ],
+        [
+            "`apply` a masked edit to a 24 MP JPEG",
+            *command("apply", "--filter", "masked.likewise", "portrait.jpg"),
+        ],
+        ["`grade` a 24 MP JPEG", *command("grade", "before.jpg", "--like", oil[0])],
+        ["`stylize` a 1 MP JPEG", *command("stylize", "usual.jpg", "--style", oil[1])],
+        ["`stylize` a 12 MP JPEG", *command("stylize", "medium.jpg", "--style", oil[1])],
         ["`apply` a painting to a 12 MP JPEG", *command("apply", *oil, "medium.jpg")],
         [
             "`apply --method classic`, 640x500",
@@ -60,7 +74,8 @@ def colorize(options):
     quarter = np.asarray(mosaic(options.data, 4200, 3000).convert("L")) * np.uint16(257)
     table(
         HEAD,
-        ["`colorize`, 1 MP JPEG", *timed(usual, "a.jpg")],
+        ["`colorize` with no reference, 1 MP JPEG", *command("colorize", save(usual, "a.jpg"))],
+        ["with a reference", *timed(usual, "a.jpg")],
         ["`--method local`, 1 MP JPEG", *timed(usual, "a.jpg", "--method", "local")],
         ["`--method palette`, 768x512", *timed(small, "a.png", "--method", "palette")],
         ["50 MP 16-bit grey TIFF", *timed(np.tile(quarter, (2, 2)), "a.tif", repeats=1)],

@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 from skimage import data
 from torch.nn import functional
 
-DESTINATION = Path(__file__).parents[1] / "src/likewise/tasks/upscale/prior.safetensors"
+DESTINATION = Path(__file__).parents[1] / "src/likewise/fit/enlarge/prior.safetensors"
 PHOTOS = "astronaut", "camera", "chelsea", "coffee", "rocket", "gravel", "immunohistochemistry"
 SCALES, WIDTH, DEPTH, MARGIN = (2, 3, 4), 24, 6, 8
 STEPS, BATCH, SIDE = 15_000, 12, 36

@@ -18,7 +18,7 @@ from safetensors.numpy import save_file
 import likewise
 
 SMALL = photo("cat", 4)
-STYLE = "--style", "style.png"
+STYLE = "--style", "style.png", "--method", "local"
 
 
 @pytest.fixture
@@ -126,7 +126,9 @@ def test_resuming_replaces_nothing_when_a_newcomer_wants_a_name(cli, archive):
     Path("box").rename("moved")
     words = "stylize", "moved", *STYLE, "-o", "out", "--resume"
     assert cli(*words).written == ["out/a-2.png"]
-    assert np.array_equal(Image.open("out/a-2.png"), likewise.stylize(SMALL, style="style.png"))
+    assert np.array_equal(
+        Image.open("out/a-2.png"), likewise.stylize(SMALL, style="style.png", method="local")
+    )
     assert cli(*words)[:2] == (0, [])
     Path("out/.likewise-batch").unlink()
     assert "may have been made from" in cli(*words).said[0]
@@ -138,7 +140,7 @@ def test_resuming_with_another_look_is_refused(cli, archive):
     Path("style.png").rename("renamed.png")
     write(Path("style.png"), photo("grass", 4))
     for images in "box", "box/scan":
-        words = "stylize", images, "-o", "out", "--resume", "--style"
+        words = "stylize", images, "-o", "out", "--resume", "--method", "local", "--style"
         assert "another example" in cli(*words, "style.png").said[0]
         assert "another --strength" in cli(*words, "renamed.png", "--strength", 2).said[0]
     assert listing("out") == ["a.png"]

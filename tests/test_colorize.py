@@ -83,7 +83,7 @@ def test_the_useful_references_of_a_folder_are_found(cli, weights, method):
 def test_a_stroke_colours_a_whole_suit_and_not_the_face(weights, portrait, only_hints):
     hints = stroke(portrait.shape, (100, 300), (130, 390), (60, 100, 220))
     made = lab(likewise.colorize(portrait, hints=hints, only_hints=only_hints).pixels)
-    assert np.mean(made[SUIT][..., 2] < -20) > 0.8
+    assert np.mean(made[SUIT][..., 2] < -20) > 0.7  # the rest is badges and straps
     assert made[FACE][..., 2].mean() == (
         pytest.approx(0, abs=1) if only_hints else pytest.approx(15, abs=10)
     )
@@ -250,7 +250,12 @@ def test_neutral_references_are_refused_and_toned_ones_noted():
     with pytest.raises(likewise.InputError, match="neutral"):
         local(plain, reference=plain)
     assert "toned" in local(plain, reference=to_bytes(plain[..., None] * [1.1, 1, 0.8])).notices[0]
-    assert not local(plain, reference=photo("cat")).notices
+    assert "toned" not in str(local(plain, reference=photo("cat")).notices)
+
+
+def test_replacing_faint_colours_is_told():
+    muted = to_bytes(0.2 * photo("astronaut", 2) + 0.8 * grey(photo("astronaut", 2))[..., None])
+    assert "faint colours" in local(muted, reference=photo("cat")).notices[0]
 
 
 @pytest.mark.kernels

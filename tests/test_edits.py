@@ -11,8 +11,12 @@ from PIL import Image
 from safetensors.numpy import load_file
 
 import likewise
+from likewise.fit.chain import Chain
 from likewise.fit.color_map import grid_colors
+from likewise.fit.samples import Pair, draw_samples
 from likewise.fit.table import look_up
+from likewise.looks.masked import fit_change
+from likewise.runtime.job import Job
 
 PORTRAIT = photo("astronaut")
 
@@ -208,3 +212,19 @@ def test_grade_keeps_depth_and_detail_and_writes_a_cube(cli):
     assert psnr(likewise.Filter.load("a.cube").apply("a.png"), graded) > 42
     assert error(graded, photo("cat")).mean() > 10
     assert detail(graded) > 0.4 * detail(photo("cat"))
+
+
+def test_a_masked_edit_does_not_tint_colours_that_its_mask_lacks():
+    before = to_bytes(cv2.resize(noise(20, 20, 3), (200, 200)) * 0.2 + [90, 130, 190])
+    samples = draw_samples([Pair(before, to_bytes(0.65 * before), None)], 1e-6)
+    change = fit_change(samples, Chain(), Job(1))
+    unseen = np.float32([[[0.16, 0.16, 0.15], [0.8, 0.2, 0.1], [0.9, 0.9, 0.9]]])
+    assert np.abs(look_up(change, unseen) + 0.35 * unseen).max() < 0.025
+
+
+def test_grade_keeps_a_complexion(weights):
+    face = cv2.ellipse(np.zeros((512, 512)), (224, 120), (48, 60), 0, 0, 360, 1, -1)[..., None]
+    dark = to_bytes(PORTRAIT * (1 - 0.6 * cv2.GaussianBlur(face, (0, 0), 3)[..., None]))
+    made = likewise.grade(dark, like=PORTRAIT[:300, ::-1][:, 130:430]).pixels
+    before, after, theirs = (lab(p)[100:150, 200:245, 0].mean() for p in (dark, made, PORTRAIT))
+    assert after - before < 0.5 * (theirs - before)

@@ -93,7 +93,7 @@ def test_no_examples_metadata_reaches_the_result(tmp_path):
     )
     results = [
         likewise.apply(example, example, image, method="patches"),
-        likewise.stylize(image, style=example),
+        likewise.stylize(image, method="local", style=example),
         likewise.paint(example, example, image),
         likewise.synthesize(example, [(example, image, 1)]),
     ]
@@ -130,8 +130,8 @@ def test_hidden_color_has_no_effect():
     other[20:50, 30:70, :3] = 255, 0, 255
     shown = pixels[..., 3] > 0
     for verb in (
-        lambda p: likewise.stylize(p, style=photo("gravel", 4)).pixels[shown],
-        lambda p: likewise.stylize(SMALL, style=p, color_from="example").pixels,
+        lambda p: likewise.stylize(p, method="local", style=photo("gravel", 4)).pixels[shown],
+        lambda p: likewise.stylize(SMALL, method="local", style=p, color_from="example").pixels,
         lambda p: likewise.paint(SMALL, p, SMALL[::-1]).pixels,
     ):
         assert np.array_equal(verb(pixels), verb(other))
@@ -348,7 +348,9 @@ def test_an_output_is_no_more_readable_than_its_inputs(tmp_path, given, made, us
     grown = likewise.texture(source, size=(40, 40), maps=SMALL)
     for path in (
         UNCHANGED.apply(source).save(old, force=True),
-        likewise.stylize(SMALL, style=UNCHANGED.apply(source)).save(tmp_path / "chained.jpg"),
+        likewise.stylize(SMALL, method="local", style=UNCHANGED.apply(source)).save(
+            tmp_path / "chained.jpg"
+        ),
         grown.sheet().save(tmp_path / "sheet.png"),
         grown.maps[0].save(tmp_path / "map.png"),
         likewise.learn(source, 255 - SMALL).save(tmp_path / "look.likewise"),
@@ -360,7 +362,7 @@ def test_floats_to_255_are_not_clipped_to_white(tmp_path):
     floats = SMALL.astype(np.float32)
     for work in (
         lambda: likewise.palette(floats),
-        lambda: likewise.stylize(SMALL, style=floats),
+        lambda: likewise.stylize(SMALL, method="local", style=floats),
         lambda: likewise.colorize(SMALL, reference=floats, method="local"),
         lambda: UNCHANGED.apply(floats).save(tmp_path / "a.png"),
     ):

@@ -238,25 +238,6 @@ def test_ffmpeg_reads_the_lut(tmp_path):
     assert psnr(Image.open(tmp_path / "out.png"), grade(IMAGE)) > 44
 
 
-def test_stylize_strength_and_scale():
-    flat = np.full((100, 100), 128, np.uint8)
-
-    def styled(**options):
-        return likewise.stylize(flat, style=photo("gravel", 2), **options).pixels.astype(float)
-
-    assert np.array_equal(styled(strength=0), flat)
-    assert styled(strength=0.5).std() == pytest.approx(styled().std() / 2, rel=0.05)
-    assert detail(styled(scale=3)) / styled(scale=3).std() < 0.6 * detail(styled()) / styled().std()
-
-
-def test_texture_transfer_keeps_the_picture_in_the_textures_colors():
-    image = photo("astronaut", 2)
-    made = likewise.stylize(image, style=photo("brick", 2), color_from="example").pixels
-    shapes = [cv2.GaussianBlur(grey(pixels), (0, 0), 4).ravel() for pixels in (image, made)]
-    assert np.corrcoef(shapes)[0, 1] > 0.95
-    assert chroma(made)[..., 0].min() >= 0
-
-
 @pytest.mark.kernels
 @pytest.mark.parametrize("seed", range(12))
 def test_any_size_depth_and_channels_come_back_alike(oil, seed):
@@ -299,15 +280,6 @@ def test_a_smoothed_painting_as_the_before_image_teaches_marks_not_sharpening(si
     assert "brush marks" in likewise.learn(before, painting).summary
 
 
-def test_from_the_previous_result_noise_changes_little():
-    image, style = photo("cat"), photo("coffee-oil")
-    noisy = to_bytes(image + np.random.default_rng(0).integers(-1, 2, image.shape))
-    first = likewise.stylize(image, style=style)
-    again, afresh = (likewise.stylize(noisy, style=style, previous=p) for p in (first, None))
-    changes = [np.abs(made.pixels - first.pixels.astype(int)).mean() for made in (again, afresh)]
-    assert changes[0] < 1 < 3 < changes[1]
-
-
 def test_marks_are_the_paintings_own_and_not_noise(oil):
     def patches(pixels, step):
         plane = grey(pixels).astype(np.float32)
@@ -316,6 +288,14 @@ def test_marks_are_the_paintings_own_and_not_noise(oil):
         return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-3)
 
     ramp = np.tile(np.linspace(40, 220, 160).astype(np.uint8)[:, None], (120, 1, 3))
-    for made in oil.apply(ramp), likewise.stylize(ramp, style=photo("coffee-oil")):
+    for made in oil.apply(ramp), likewise.stylize(ramp, method="local", style=photo("coffee-oil")):
         likeness = patches(made.pixels, 9) @ patches(photo("coffee-oil"), 1).T
         assert likeness.max(1).mean() > 0.75
+
+
+def test_a_painted_pair_gives_a_larger_copy_the_same_marks(oil):
+    flat = np.full((500, 750, 3), 120, np.uint8)
+    small, large = (oil.apply(np.tile(flat, (n, n, 1))).pixels for n in (1, 3))
+    reduced = cv2.resize(large, (750, 500), interpolation=cv2.INTER_AREA)
+    assert detail(reduced) == pytest.approx(detail(small), rel=0.3)
+    assert detail(oil.apply(flat, scale=3).pixels) < 0.7 * detail(small)

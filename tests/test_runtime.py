@@ -99,7 +99,9 @@ def test_raising_from_progress_cancels_and_leaves_no_thread():
             raise TimeoutError
 
     with pytest.raises(TimeoutError):
-        likewise.stylize(photo("cat"), style=photo("coffee-oil"), progress=cancel, workers=3)
+        likewise.stylize(
+            photo("cat"), method="local", style=photo("coffee-oil"), progress=cancel, workers=3
+        )
     assert not [thread for thread in threading.enumerate() if thread.name == "likewise"]
 
 

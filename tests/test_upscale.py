@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageDraw, ImageFont
 
 import likewise
+from likewise.fit.enlarge.prior import convolve
 from likewise.tasks.upscale.noise import noise_level
-from likewise.tasks.upscale.prior import convolve
 
 
 def bicubic(pixels, size, kind=Image.BICUBIC):

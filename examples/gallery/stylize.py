@@ -9,9 +9,7 @@ PICTURES = Path(__file__).parents[1] / "pictures"
 image = PICTURES / "astronaut.jpg"
 panels = {
     "image": image,
-    "oil painting": likewise.stylize(image, style=PICTURES / "coffee-oil.jpg", strength=1.5),
-    "gravel": likewise.stylize(
-        image, style=PICTURES / "gravel.jpg", scale=0.4, color_from="example"
-    ),
+    "oil painting": likewise.stylize(image, style=PICTURES / "coffee-oil.jpg", method="local"),
+    "gravel": likewise.stylize(image, style=PICTURES / "gravel.jpg", scale=0.5, method="local"),
 }
 likewise.sheet(panels, height=360).save("stylize.jpg", force=True)

@@ -29,6 +29,7 @@ from .tasks.paint.paint import paint as paint
 from .tasks.palette import Palette as Palette
 from .tasks.palette import palette as palette
 from .tasks.remap import remap as remap
+from .tasks.stylize import Stylization as Stylization
 from .tasks.stylize import stylize as stylize
 from .tasks.synthesize import synthesize as synthesize
 from .tasks.texture.texture import texture as texture

@@ -33,6 +33,7 @@ def commands() -> None:
 @file_option("--filter", "A saved filter or a .cube LUT, in place of BEFORE and AFTER.")
 @options.filter_method
 @options.strength
+@options.scale
 @options.model
 @options.color_from
 @options.patches
@@ -113,9 +114,7 @@ def learn(
 @options.images
 @file_option("--like", "A finished photo.", required=True)
 @options.strength
-@options.choice(
-    "--method", defaults.ModelMethod, defaults.MODEL_METHOD, "With an 88 MB model, or without."
-)
+@options.model_method
 @options.model
 @file_option("--cube", "Also write the global part, for one IMAGE, as a LUT.")
 @options.batch
@@ -123,10 +122,7 @@ def grade(images: tuple[Path, ...], like: Path, cube: Path | None, **given: Any)
     """Give each IMAGE the tone and colour of a finished photo."""
     run = Run("graded", images, [like], given)
     if cube:
-        if len(run.batch.items) > 1 or given["scheduler"]:
-            raise click.UsageError("--cube is for one image, made on this machine.")
-        run.claim(cube)
-        likewise.check_destination(cube, run.inputs, run.force)
+        run.claim_beside(cube, "--cube")
 
     def save_cube(result: Any) -> None:
         console.answer(result.save_cube(cube, force=run.force))
@@ -139,15 +135,39 @@ def grade(images: tuple[Path, ...], like: Path, cube: Path | None, **given: Any)
 @options.images
 @file_option("--style", "A painting, a drawing or a plain texture.", required=True)
 @options.strength
-@options.number("--scale", defaults.STROKE_SCALE, "The size of the strokes.")
+@options.scale
 @options.color_from
+@click.option(
+    "--labels",
+    type=(FILE, FILE),
+    metavar="STYLE_LAYER IMAGE_LAYER",
+    help="Rough layers; what has one colour in both is matched.",
+)
+@click.option(
+    "--save-guides",
+    type=FILE,
+    metavar="FOLDER",
+    help="Also write the guides of one IMAGE, for `synthesize`.",
+)
+@options.model_method
+@options.model
 @options.coherence
 @options.effort
 @options.batch
-def stylize(images: tuple[Path, ...], style: Path, **given: Any) -> int:
-    """Repaint each IMAGE with the marks of a painting."""
-    run = Run("stylized", images, [style], given)
-    return run.each(partial(likewise.stylize, style=likewise.read(style)))
+def stylize(images: tuple[Path, ...], style: Path, save_guides: Path | None, **given: Any) -> int:
+    """Repaint each IMAGE as the painter of a painting would."""
+    run = Run("stylized", images, [style, *(given["labels"] or ())], given)
+    if save_guides:
+        run.claim_beside(save_guides / "weights.json", "--save-guides")
+
+    def save(result: Any) -> None:
+        for source, target, _ in result.save_guides(save_guides, force=run.force):
+            console.answer(source)
+            console.answer(target)
+
+    return run.each(
+        partial(likewise.stylize, style=likewise.read(style)), save if save_guides else None
+    )
 
 
 @commands.command()

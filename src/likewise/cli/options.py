@@ -149,3 +149,7 @@ model = click.option(
     help="A copy of facebook/dinov2-small, in place of the download.",
 )
 strength = number("--strength", defaults.STRENGTH, "From 0, no change, to 2.")
+scale = number("--scale", defaults.STROKE_SCALE, "The size of brush marks.")
+model_method = choice(
+    "--method", defaults.ModelMethod, defaults.MODEL_METHOD, "With an 88 MB model, or without."
+)

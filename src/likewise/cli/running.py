@@ -50,9 +50,7 @@ class Run:
         self.inputs = [*others, *images]
         self._outputs = {output.resolve() for _, output in self.batch.items}
         if self._sheet:
-            if len(self.batch.items) > 1 or self._scheduler:
-                raise click.UsageError("--sheet shows one image, made on this machine.")
-            self.claim(self._sheet)
+            self.claim_beside(self._sheet, "--sheet")
             likewise.check_output(self._sheet, inputs=self.inputs, force=self.force)
 
     def take(self, *names: str) -> dict[str, Any]:
@@ -64,6 +62,13 @@ class Run:
         if path.resolve() in self._outputs:
             raise click.UsageError(f"Two outputs would both be {path}.")
         self._outputs.add(path.resolve())
+
+    def claim_beside(self, path: Path, option: str) -> None:
+        """Check a further output that only a run on one image can have."""
+        if len(self.batch.items) > 1 or self._scheduler:
+            raise click.UsageError(f"{option} is for one image, made on this machine.")
+        self.claim(path)
+        likewise.check_destination(path, self.inputs, self.force)
 
     def each(
         self,

@@ -22,6 +22,16 @@ def check_same_size(first: Picture, second: Picture) -> None:
         )
 
 
+def check_same_shape(layer: Picture, picture: Picture) -> None:
+    """A layer may have any size, if it has the picture's proportions."""
+    (height, width), (full_height, full_width) = layer.shape, picture.shape
+    if abs(height * full_width - width * full_height) > 1.5 * max(full_height, full_width):
+        raise InputError(
+            f"{layer.name} is {layer.size} but {picture.name} is {picture.size};"
+            " paint on a layer of that shape"
+        )
+
+
 def note_clipping(picture: Picture, job: Job) -> None:
     """For work that is done from 0 to 1."""
     if is_out_of_scale(picture.color):

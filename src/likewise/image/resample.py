@@ -13,6 +13,9 @@ def resize(pixels: Pixels, shape: Shape, enlarging: int = cv2.INTER_LINEAR) -> P
     if shape_of(pixels) == shape:
         return pixels
     shrinking = shape[0] <= pixels.shape[0] and shape[1] <= pixels.shape[1]
+    if shrinking and pixels.ndim == 3 and pixels.shape[2] > 4:  # OpenCV averages four at most
+        parts = np.split(pixels, range(4, pixels.shape[2], 4), 2)
+        return np.concatenate([resize(part, shape) for part in parts], 2)
     method = cv2.INTER_AREA if shrinking else enlarging
     return np.atleast_3d(cv2.resize(pixels, shape[::-1], interpolation=method))
 

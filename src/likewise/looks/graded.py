@@ -5,13 +5,13 @@ cell is matched to like things. One table takes the photo most of the way to the
 a shift that is smooth within each surface.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from likewise.arrays import Floats, Pixels, shape_of, to_depth, to_float
-from likewise.engine.problem import Settings
 from likewise.fit.chain import Chain
 from likewise.fit.color_map import ColorMap, grid_colors
 from likewise.fit.controls import fit_controls
@@ -46,10 +46,13 @@ _KNOTS = 17
 _CHROMA_CAUTION = 0.03**2
 _SAME_COLOR, _NEAR = 9.0, 0.15  # in CIELAB, and as a share of the picture
 _THING_SOFTNESS, _WALK_STEPS = 0.08, 3
-_MOST_LIFT = 3  # times a tone itself, so that black stays black
+_MOST_LIFT = 6  # times a tone itself, so that black stays black
+_SKIN_HUE, _SKIN_HUES, _SKIN_CHROMA = 2.3, 0.55, 0.08  # radians from Cb to Cr; a share of the tone
+_SKIN_LIFT, _OTHER_LIFT = 0.04, 0.35  # of white
+_MOST_MISFIT = 0.3  # of the deviation, for colours in one scene to be a function of the other's
 _LEAST_ROOM = 0.5
 _SHADOWS = 0.15  # below this, a tint fades, so that black stays black
-_REACH = 8  # pixels of the shift
+_REACH = 0.04  # of the picture's side
 _TO_YCC = np.array(
     [[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], np.float32
 )
@@ -80,6 +83,11 @@ class Shot:
 
     def colors(self, profile: bytes | None) -> Floats:
         return with_channels(in_space(self.picture, profile).color, 3)
+
+    def ranks(self) -> Floats:
+        """The cells' places from the darkest, 0, to the lightest, 1."""
+        tones = self.per_cell(luminance(self.picture.color)).ravel()
+        return np.asarray(tones.argsort().argsort() / tones.size, np.float32)
 
     def per_cell(self, values: Floats) -> Floats:
         return resize(
@@ -117,7 +125,20 @@ class Graded(Fitted):
                 profile=profile,
                 summary="shows the same scene, so its edit is repeated",
             )
-        weights = soft_match(_similarities(photo, like), _SOFTNESS, _BALANCE)
+        return cls.matched(photo, like, like_cells(photo, like), profile, repaint=False)
+
+    @classmethod
+    def matched(
+        cls, photo: Shot, like: Shot, similarities: Floats, profile: bytes | None, repaint: bool
+    ) -> Self:
+        """Each thing toward the colours of those that it is similar to.
+
+        Unless to `repaint`, what may be skin keeps the lightness that the table gives it.
+        """
+        ours, theirs = photo.colors(profile), like.colors(profile)
+        assert like.picture.alpha is not None
+        cells, others = flat(photo.per_cell(ours)), flat(like.per_cell(theirs))
+        weights = soft_match(similarities, _SOFTNESS, _BALANCE)
         usage = resize(
             weights.sum(0).reshape(*shape_of(like.per_cell(theirs)), 1), shape_of(theirs)
         )
@@ -128,19 +149,24 @@ class Graded(Fitted):
         if photo.features is None:
             return look
         shifts = np.zeros_like(wanted)
-        for _ in range(
-            2
-        ):  # near black and white a shift has less effect, which the second makes up
-            made = look._filter(
-                resize(ours, sized(shape_of(ours), _SHIFTED_PIXELS)), Options(Settings()), Job(1)
-            )[0]
+        small = resize(ours, sized(shape_of(ours), _SHIFTED_PIXELS // (3 if repaint else 1)))
+        spread = _spreader(photo.per_cell(ours), small)
+        # Near black and white a shift has less effect, which the second round makes up.
+        for _ in range(2):
+            made = look.colors(small, Job(1))
             shifts += _remaining(photo, photo.features, made, wanted)
-            look = replace(look, lines=_shift(photo, ours, shifts))
+            if not repaint:
+                light, most = shifts @ _TO_YCC[:1].T, _most_lift(cells)
+                shifts += most * np.tanh(light / most) - light
+            look = replace(look, lines=spread(shifts))
         return look
 
     def _filter(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, None]:
+        return self.colors(color, job), None
+
+    def colors(self, color: Pixels, job: Job) -> Pixels:
         if (lines := self.lines) is None:
-            return super()._filter(color, options, job)
+            return self.chain.apply(color, job)
         color_map, made = (
             self.chain.first or ColorMap(),
             np.empty((*shape_of(color), 3), color.dtype),
@@ -159,7 +185,15 @@ class Graded(Fitted):
             made[rows] = to_depth((mapped + shifts).clip(0, 1), made.dtype)
 
         job.bands(band, *shape_of(color), stage="grading")
-        return made, None
+        return made
+
+
+def _most_lift(cells: Floats) -> Floats:
+    """A complexion is no part of a look, so things of the hue of skin are hardly lightened."""
+    luma, blue, red = np.split(cells @ _TO_YCC.T, 3, 1)
+    skin = np.exp(-(((np.arctan2(red, blue) - _SKIN_HUE) / _SKIN_HUES) ** 4))
+    skin *= (np.hypot(blue, red) / (_SKIN_CHROMA * luma + 0.005)).clip(0, 1)
+    return np.asarray(_OTHER_LIFT + skin * (_SKIN_LIFT - _OTHER_LIFT))
 
 
 def _shifted(colors: Floats, shifts: Floats) -> Floats:
@@ -205,8 +239,8 @@ def _recognised(photo: Shot, like: Shot, cells: Floats, others: Floats) -> Float
     """The same from cells that choose each other, for what has moved, as people and water do."""
     if photo.features is None or like.features is None:
         return None
-    similarities = flat(_vectors(photo.features)) @ flat(_vectors(like.features)).T
-    if np.median(similarities.max(1)) < _SAME_THINGS:
+    similarities = flat(vectors_of(photo.features)) @ flat(vectors_of(like.features)).T
+    if np.median(similarities.max(1)) <= _SAME_THINGS:
         return None
     mutual = soft_match(similarities, _SOFTNESS, 0) * soft_match(similarities.T, _SOFTNESS, 0).T
     sure = (similarities.max(1) > _SAME_THINGS) & (mutual.sum(1) > np.quantile(mutual.sum(1), 0.2))
@@ -217,7 +251,10 @@ def _recognised(photo: Shot, like: Shot, cells: Floats, others: Floats) -> Float
     ours, theirs = (
         flat(shot.per_cell(_squared_radii(shot.picture.color))) for shot in (photo, like)
     )
-    return np.asarray(forth @ np.concatenate([back @ cells, others, back @ ours - theirs], 1))
+    rows: Floats = forth @ np.concatenate([back @ cells, others, back @ ours - theirs], 1)
+    # Two portraits are as alike as two frames of one scene, but no edit turns one into the other.
+    x, y = np.column_stack([rows[:, :3], rows[:, :3] ** 2, np.ones(len(rows))]), rows[:, 3:6]
+    return rows if (y - x @ np.linalg.lstsq(x, y)[0]).std() < _MOST_MISFIT * y.std() else None
 
 
 def _squared_radii(pixels: Floats) -> Floats:
@@ -225,15 +262,14 @@ def _squared_radii(pixels: Floats) -> Floats:
     return np.asarray((y[:, None] ** 2 + x**2)[..., None] / (y[0] ** 2 + x[0] ** 2))
 
 
-def _similarities(photo: Shot, like: Shot) -> Floats:
+def like_cells(photo: Shot, like: Shot) -> Floats:
     """Of the photo's cells to the other's: by meaning, by relative lightness, and by height."""
 
     def traits(shot: Shot) -> Floats:
         tones = shot.per_cell(luminance(shot.picture.color))
-        ranks = tones.ravel().argsort().argsort() / tones.size
         heights = np.indices(shape_of(tones))[0].ravel() / len(tones)
         return np.stack(
-            [ranks * _RANK_WEIGHT**0.5, heights * _HEIGHT_WEIGHT**0.5], 1, dtype=np.float32
+            [shot.ranks() * _RANK_WEIGHT**0.5, heights * _HEIGHT_WEIGHT**0.5], 1, dtype=np.float32
         )
 
     similarities = -((traits(photo)[:, None] - traits(like)) ** 2).sum(2)
@@ -242,11 +278,11 @@ def _similarities(photo: Shot, like: Shot) -> Floats:
     if photo.features is None or like.features is None:
         return np.asarray(4 * similarities)
     return np.asarray(
-        similarities + flat(_vectors(photo.features)) @ flat(_vectors(like.features)).T
+        similarities + flat(vectors_of(photo.features)) @ flat(vectors_of(like.features)).T
     )
 
 
-def _vectors(features: Floats) -> Floats:
+def vectors_of(features: Floats) -> Floats:
     return unit(unit(features - features.mean((0, 1))).reshape(*shape_of(features), -1))
 
 
@@ -296,7 +332,7 @@ def _remaining(photo: Shot, features: Floats, mapped: Floats, wanted: Floats) ->
 
     Shifting each cell to its own match would flatten the photo, since matches are averages.
     """
-    vectors = _vectors(features)
+    vectors = vectors_of(features)
     walk = random_walk(vectors, photo.per_cell(luminance(photo.picture.color)))
     room = flat(photo.per_cell(midtones(luminance(mapped))))
     sums = np.concatenate([wanted - flat(photo.per_cell(mapped)), room], 1)
@@ -307,9 +343,8 @@ def _remaining(photo: Shot, features: Floats, mapped: Floats, wanted: Floats) ->
     return np.asarray(light + (sums[:, :3] - light) / np.maximum(sums[:, 3:], _LEAST_ROOM))
 
 
-def _shift(photo: Shot, ours: Floats, shifts: Floats) -> Floats:
+def _spreader(cells: Floats, small: Floats) -> Callable[[Floats], Floats]:
     """Each pixel takes the shift of near cells of its own colour, so none crosses an edge."""
-    small = resize(ours, sized(shape_of(ours), _SHIFTED_PIXELS))
     space = space_of(None)
 
     def points(colors: Floats) -> Floats:
@@ -318,10 +353,17 @@ def _shift(photo: Shot, ours: Floats, shifts: Floats) -> Floats:
             np.concatenate([space.lab(colors) / _SAME_COLOR, places / _NEAR], 2, dtype=np.float32)
         )
 
-    cells, pixels = points(photo.per_cell(ours)), points(small)
-    nearness = pixels @ cells.T - (cells**2).sum(1) / 2
-    spread = (soft_match(nearness, 1, 0) @ shifts).reshape(small.shape)
-    spread = smooth(
-        spread, np.ones_like(small[..., :1]), color_affinities(space.lab(small)), _REACH
-    )
-    return np.concatenate(guided_lines(luminance(small), spread, 1.5, 0.03**2), 2)
+    centres = points(cells)
+    weights = points(small) @ centres.T  # in place from here on, since this is large
+    weights -= (centres**2).sum(1) / 2
+    weights -= weights.max(1, keepdims=True)
+    np.exp(np.maximum(weights, -30, out=weights), out=weights)
+    totals, affinities = weights.sum(1, keepdims=True), color_affinities(space.lab(small))
+    reach = _REACH * (small.size / 3) ** 0.5
+
+    def lines(shifts: Floats) -> Floats:
+        spread = (weights @ shifts.astype(np.float32) / totals).reshape(small.shape)
+        spread = smooth(spread, np.ones_like(small[..., :1]), affinities, reach)
+        return np.concatenate(guided_lines(luminance(small), spread, 1.5, 0.03**2), 2)
+
+    return lines

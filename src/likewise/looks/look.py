@@ -33,6 +33,8 @@ class Options:
     settings: Settings
     color_from: ColorFrom = defaults.AUTO
     strength: float = 1
+    scale: float = 1
+    """Of brush marks."""
     model: str | None = None
     """A folder with DINOv2, in place of the download."""
     previous: Field | None = None

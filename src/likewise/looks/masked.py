@@ -25,6 +25,7 @@ from likewise.vision.weights import load_weights
 
 _CELLS, _WORKING_PIXELS = 1200, 200_000
 _RECOGNISED = 0.3  # the least overlap of a mask with what its detector finds in the pair itself
+_COLORS_COMPARED, _EXTRAPOLATED = 200, 0.15  # a count; a distance in RGB
 _SOFTEST = 0.01  # of the picture's side: a wider feather would be a halo on another subject
 
 
@@ -88,11 +89,16 @@ def fit_change(samples: Samples, chain: Chain, job: Job) -> Floats:
         target = (target - lift) / np.maximum(gain, np.float32(0.05))
     color_map, grid = (
         fit_color_map(samples, samples.before, target, job),
-        grid_colors().reshape(1, -1, 3),
+        grid_colors().reshape(-1, 3),
     )
-    return np.asarray(
-        (color_map(grid) - chain.map_colors(grid)).reshape(GRID, GRID, GRID, 3), np.float32
-    )
+    # A mask shows few colours. Far from them, only its change of exposure and tint is believed.
+    seen, mapped = samples.before.mean((1, 2)), chain.map_colors(grid[None])[0]
+    gains = target.mean((0, 1, 2)) / (chain.map_colors(seen[None])[0].mean(0) + np.float32(0.01))
+    seen = seen[:: 1 + len(seen) // _COLORS_COMPARED]
+    distances = ((grid**2).sum(1)[:, None] - 2 * grid @ seen.T + (seen**2).sum(1)).min(1)
+    belief = np.exp(-((distances / _EXTRAPOLATED**2) ** 2))[:, None]
+    changed = belief * color_map(grid[None])[0] + (1 - belief) * (gains * mapped).clip(0, 1)
+    return np.asarray((changed - mapped).reshape(GRID, GRID, GRID, 3), np.float32)
 
 
 def renderer(

@@ -14,6 +14,7 @@ from likewise.engine.synthesizer import Synthesizer
 from likewise.fit.samples import Pair
 from likewise.image.color import luminance, thinned, with_channels, with_luminance
 from likewise.image.resample import blur
+from likewise.looks.canvas import canvas_for, off_canvas, onto_canvas
 from likewise.looks.look import Arrays, ExampleLook, Options
 from likewise.runtime.job import Job
 from likewise.runtime.stored import expect
@@ -25,6 +26,8 @@ _LEVELS = 3  # marks are small, and coarser levels would bring the example's sha
 _FINEST_KEPT = 2.0  # pixels: finer detail of the image gives way to the marks
 _BROADEST_MARK = 7.0  # pixels: anything broader in a painting is mostly its subject
 _SUBJECT_SHARE = np.float32(0.8)
+_LEAST_CANVAS, _MOST_ENLARGED = 350_000, 4  # pixels; a ratio of them
+_FEATURE_CONTRAST, _CONTRAST_KEPT = 0.06, 0.8
 _TONE_BLUR, _ALIKE_TONES = 3, 0.1  # pixels, and a share of white
 _MOST_BOOST = 1.4  # of texture that blending has weakened
 _FLOAT, _DEEP = np.dtype(np.float32), np.dtype(np.uint16)
@@ -121,6 +124,16 @@ class Painted(_Synthesised):
         return fitted
 
     def _filter(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, Field]:
+        # Marks keep their share of the picture. A small example's would then be too coarse.
+        pixels, example = color[..., 0].size, max(p.before[..., 0].size for p in self.examples)
+        pixels = np.clip(pixels, min(example, _MOST_ENLARGED * pixels), max(example, _LEAST_CANVAS))
+        canvas = canvas_for(shape_of(color), pixels / options.scale**2)
+        with job.part(0, 0.8):
+            made, field = self._paint(onto_canvas(color, canvas), options, job)
+        with job.part(0.8, 1):
+            return off_canvas(made, shape_of(color), color.dtype, job), field
+
+    def _paint(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, Field]:
         chain, in_color = self.chain, self._in_color(options)
         with job.part(0, 0.1):
             toned, under = chain.apply(color, job, _DEEP), self._fitted(job)
@@ -144,6 +157,8 @@ class Painted(_Synthesised):
         made += blur(luminance(toned) - beneath, _FINEST_KEPT)
         if not in_color:
             made += _SUBJECT_SHARE * blur(luminance(toned) - made, _BROADEST_MARK)
+        if not in_color and not chain.spatial:
+            made = _readable(made, luminance(toned), luminance(color))
         made = made.clip(0, 1) if in_color else with_luminance(toned, made, color.dtype, job)
         return (luminance(made) if chain.grey else made), field
 
@@ -178,6 +193,16 @@ class Textured(_Synthesised):
         made *= np.float32(np.clip(wanted / (np.abs(thinned(made)).mean() + 1e-9), 1, _MOST_BOOST))
         made = (fitted + made).clip(0, 1)
         return (luminance(made) if self.chain.grey else made), field
+
+
+def _readable(made: Floats, toned: Floats, own: Floats) -> Floats:
+    """Marks give way to small, clear things such as eyes and a mouth, which keep their contrast."""
+    shapes, broad = blur(own, 1), blur(own, 2 * _BROADEST_MARK)
+    lost = shapes - broad - (blur(toned, 1) - blur(toned, 2 * _BROADEST_MARK))
+    # Relative to the light there, since a face in shadow has little contrast to begin with.
+    features = blur(np.abs(shapes - blur(own, 3)), 2.5) / (_FEATURE_CONTRAST * (broad + 0.1))
+    weights = (features - 0.2).clip(0, 0.8)
+    return np.asarray(made + weights * blur(toned - made, 1) + _CONTRAST_KEPT * lost)
 
 
 def _keeps_tones(pair: Pair) -> bool:

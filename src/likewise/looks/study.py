@@ -173,7 +173,8 @@ def _kind(samples: Samples, fit: Fit, lossy: bool) -> type[Look]:
     redrawn = (
         float(np.median(((fine - grain) / (after.var((1, 2)) - grain).clip(4))[busy])) > _REDRAWN
     )
-    if redrawn and (coarse - 0.2 * grain > _MOST_MISSED**2 or _without_worst(fine) > _DRAWN**2):
+    marked = redrawn or grain > _HEAVY_GRAIN**2
+    if marked and (coarse - 0.2 * grain > _MOST_MISSED**2 or _without_worst(fine) > _DRAWN**2):
         return Painted
     if not textured:
         return Fitted

@@ -72,11 +72,6 @@ class Session:
 
     def _stylize(self, inputs: Inputs, options: dict[str, Any]) -> Made:
         image, style = inputs.picture("image"), inputs.picture("after")
-        if not inputs.full:  # so that strokes keep their size beside the image, as far as shows
-            ratio = reduction(inputs.entries["image"].size) / reduction(
-                inputs.entries["after"].size
-            )
-            options["scale"] = min(max(options.get("scale", 1) * ratio, 0.1), 8)
         return Made(
             likewise.stylize(image, style=style, **options), ["stylize", image, "--style", style]
         )

@@ -59,6 +59,7 @@ class Filter:
         image: ImageLike,
         *,
         strength: float = defaults.STRENGTH,
+        scale: float = defaults.STROKE_SCALE,
         model: str | os.PathLike[str] | None = None,
         color_from: ColorFrom = defaults.AUTO,
         coherence: float = defaults.COHERENCE,
@@ -74,6 +75,7 @@ class Filter:
         settings = self.check_options(
             self.look.KIND,
             strength=strength,
+            scale=scale,
             color_from=color_from,
             coherence=coherence,
             patch_size=patch_size,
@@ -89,6 +91,7 @@ class Filter:
                     settings,
                     color_from,
                     strength,
+                    scale,
                     folder(model),
                     start_from(previous, given["image"]),
                 ),
@@ -129,6 +132,7 @@ class Filter:
         method: str | None,
         *,
         strength: float = defaults.STRENGTH,
+        scale: float = defaults.STROKE_SCALE,
         model: object = None,
         color_from: ColorFrom = defaults.AUTO,
         quality: Quality = defaults.QUALITY,
@@ -136,6 +140,7 @@ class Filter:
         **patches: Any,
     ) -> Settings:
         """Raise, before any learning, whatever `apply` would raise for the sake of its options."""
+        check_number("scale", scale, 0.1, 8)
         check_number("strength", strength, 0, 2)
         check_choice("color from", color_from, ColorFrom)
         return engine_settings(quality, seed, classic=method == "classic", **patches)
@@ -222,6 +227,7 @@ def apply(
     *,
     method: FilterMethod | None = None,
     strength: float = defaults.STRENGTH,
+    scale: float = defaults.STROKE_SCALE,
     model: str | os.PathLike[str] | None = None,
     color_from: ColorFrom = defaults.AUTO,
     coherence: float = defaults.COHERENCE,
@@ -240,6 +246,7 @@ def apply(
             "fit" and "patches" do only the one or the other, and "classic" is the 2001
             algorithm. Naming any method also lets unrelated pictures pass as a pair.
         strength: From 0, no change, to 2.
+        scale: The size of a painting's marks, from 0.1 to 8 times their share of the example.
         model: A folder that holds facebook/dinov2-small, to use in place of the download.
         color_from: Whose colours the synthesised part has: the "image"'s or the "example"'s.
             "auto" is the image's, unless the example turns grey into colour.
@@ -260,6 +267,7 @@ def apply(
     """
     options: dict[str, Any] = {
         "strength": strength,
+        "scale": scale,
         "model": model,
         "color_from": color_from,
         "coherence": coherence,

@@ -89,7 +89,7 @@ def grade(
             shots[method] = shots.get(method) or Shot.of(other, weights, job)
         with job.part(0.25, 0.5):
             look = Graded.of(Shot.of(photo, weights, job), shots[method], job)
-        job.notices += [f"{other.name} {look.summary}"] * bool(look.summary)
+        job.notices += [f"for {photo.name}, {other.name} {look.summary}"] * bool(look.summary)
         with job.part(0.5, 1):
             made, _ = look.render(photo, options, job)
         return Grade(**vars(finish(made, inputs, job)), look=look, strength=options.strength)

@@ -1,30 +1,82 @@
-"""A painting's style with no before-image: smoothing the painting makes one."""
+"""`stylize`."""
 
-import cv2
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from likewise import defaults
 from likewise.api.options import check_choice, check_number, engine_settings, new_job, read_all
 from likewise.api.result import Result, finish, start_from
-from likewise.arrays import Floats, to_float
-from likewise.defaults import ColorFrom, Quality
-from likewise.engine.problem import LARGEST_SYNTHESIS
-from likewise.errors import InputError
-from likewise.fit.samples import Pair
-from likewise.image.alpha import is_opaque, visible_color
-from likewise.image.checks import check_size, note_clipping
-from likewise.image.color import luminance
+from likewise.arrays import to_depth
+from likewise.defaults import ColorFrom, ModelMethod, Quality
+from likewise.errors import OptionError
+from likewise.image.checks import check_large_enough, check_same_shape, note_clipping
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.read import ImageLike
-from likewise.image.resample import blur, resize, scaled_shape
+from likewise.image.write import write
 from likewise.looks.look import Options
-from likewise.looks.painted import Painted
+from likewise.looks.stylized import Labels, Painting, Stylized
 from likewise.runtime.job import ProgressCallback
-from likewise.vision.edge_aware import guided
+from likewise.runtime.output import check_destination, writing
+from likewise.vision.weights import load_weights
 
-_STROKE = 2.5  # pixels: the breadth of what counts as a mark, at the painting's own size
-_SMOOTHING_PASSES = 3
-_EDGE_CONTRAST = 0.35  # of the painting's deviation: what is weaker is smoothed away
+_studied: WeakKeyDictionary[Picture, dict[object, Painting]] = WeakKeyDictionary()
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Stylization(Result):
+    """A `Result` whose guides can be saved, to be edited and given to `synthesize`.
+
+    Example:
+        >>> result = likewise.stylize("cat.jpg", style="coffee-oil.jpg", method="local")
+        >>> [(source.name, weight) for source, _, weight in result.save_guides("guides")][0]
+        ('source_color.png', 1.5)
+    """
+
+    look: Stylized
+
+    def save_guides(
+        self, folder: str | os.PathLike[str], *, force: bool = False
+    ) -> list[tuple[Path, Path, float]]:
+        """Write `style.png`, each guide's two pictures, and `weights.json`. Returns the guides."""
+        files, guides, weights = {"style": self.look.painting.style}, [], {}
+        for name, (source, target, weight) in self.look.guides.items():
+            low = min(float(source.min()), 0)
+            span, count = max(float(source.max()) - low, 1), source.shape[2]
+            for first in range(0, count, 3):  # a picture holds three channels
+                part, channels = (
+                    name + f"-{first // 3 + 1}" * (count > 3),
+                    np.s_[..., first : first + 3],
+                )
+                for side, layer in ("source", source), ("target", target):
+                    files[f"{side}_{part}"] = (layer[channels] - low) / span
+                weights[part] = round(weight * span**2 * source[channels].shape[2] / count, 3)
+                guides.append(
+                    (
+                        Path(folder, f"source_{part}.png"),
+                        Path(folder, f"target_{part}.png"),
+                        weights[part],
+                    )
+                )
+        sources, listing = self.picture.sources, Path(folder, "weights.json")
+        for path in listing, *(Path(folder, f"{name}.png") for name in files):
+            check_destination(path, sources, force)
+        for name, pixels in files.items():
+            profile = (
+                fitting_profile(self.look.profile, pixels.shape[2]) if name == "style" else None
+            )
+            picture = Picture(
+                to_depth(pixels, np.dtype(np.uint16)), profile=profile, sources=sources
+            )
+            write(picture, Path(folder, f"{name}.png"), force)
+        with writing(listing, sources, force) as partial:
+            partial.write_text(json.dumps(weights), "ascii")
+        return guides
 
 
 def stylize(
@@ -34,80 +86,75 @@ def stylize(
     strength: float = defaults.STRENGTH,
     scale: float = defaults.STROKE_SCALE,
     color_from: ColorFrom = defaults.AUTO,
+    labels: tuple[ImageLike, ImageLike] | None = None,
+    method: ModelMethod = defaults.MODEL_METHOD,
+    model: str | os.PathLike[str] | None = None,
     coherence: float = defaults.COHERENCE,
     previous: Result | None = None,
     quality: Quality = defaults.QUALITY,
     seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
-) -> Result:
-    """Repaint `image` with the marks of `style`, which may be a painting or a plain texture.
+) -> Stylization:
+    """Repaint `image` as the painter of `style` would: hair from its hair, sky from its sky.
 
     Args:
-        strength: 0 leaves the image as it is, 1 gives the style's own marks, and up to 2
-            exaggerates them.
-        scale: The size of the strokes, from 0.1 to 8 times their size in the style.
-        color_from: Keep the "image"'s colours, as "auto" does, or take the "example"'s.
+        style: A painting, a drawing or a plain texture. A `Picture` is studied only once.
+        strength: 0 is the photo, 1 a painting that keeps its shapes, and 2 a loose one.
+        scale: The size of the marks, from 0.1 to 8 times their share of the painting.
+        color_from: Take the "example"'s colours, as "auto" does, or keep the "image"'s.
+        labels: Rough layers over the style and over the image. What has one colour in both is
+            matched, and what is left clear is matched as usual.
+        method: "semantic" knows what things are, and downloads an 88 MB model once. "local"
+            matches by tone.
+        model: A folder that holds facebook/dinov2-small, to use in place of the download.
         previous: The result for a like image of the same size, whose strokes are then kept.
 
     The other options are those of `synthesize`.
 
     Returns:
-        A `Result` with a `field`.
+        A `Stylization`. Its `field` is for the canvas, which is about as large as the style.
 
     Raises:
-        InputError: The style is too small at this scale.
+        InputError: A label layer has another shape than its picture, or the model cannot be had.
 
     Example:
-        >>> likewise.stylize("cat.jpg", style="coffee-oil.jpg")
+        >>> likewise.stylize("cat.jpg", style="coffee-oil.jpg", method="local")
         <likewise.Result 451x300, uint8>
     """
     settings = engine_settings(quality, seed, coherence=coherence)
     check_choice("color from", color_from, ColorFrom)
+    check_choice("method", method, ModelMethod)
     strength, scale = check_number("strength", strength, 0, 2), check_number("scale", scale, 0.1, 8)
+    if labels is not None and (not isinstance(labels, tuple | list) or len(labels) != 2):
+        raise OptionError("labels must be two layers: the style's and the image's")
     with new_job(workers, progress) as job:
-        inputs = read_all({"style": style, "image": image}, job, LARGEST_SYNTHESIS)
-        note_clipping(inputs["style"], job)
-        profile = fitting_profile(inputs["image"].profile, 3)
-        pair = _derive_pair(in_space(inputs["style"], profile), scale, settings.patch_size)
+        layers = dict(zip(("style labels", "image labels"), labels or (), strict=False))
+        inputs = read_all({"style": style, "image": image} | layers, job, Stylized.LARGEST)
+        example, photo, *marked = inputs.values()
+        for picture in example, photo:
+            check_large_enough(picture, settings.patch_size)
+            note_clipping(picture, job)
+        for layer, picture in zip(marked, (example, photo), strict=False):
+            check_same_shape(layer, picture)
+        weights = load_weights(model, job) if method == "semantic" else None
+        profile, paintings = fitting_profile(photo.profile, 3), _studied.setdefault(example, {})
+        if (key := (method, profile)) not in paintings:
+            with job.part(0, 0.25):
+                paintings[key] = Painting.of(in_space(example, profile), weights, job)
+        with job.part(0.25, 0.55):
+            look = Stylized.of(
+                photo,
+                paintings[key],
+                Labels(*marked) if marked else None,
+                scale,
+                max(strength - 1, 0),
+                weights,
+                job,
+            )
         options = Options(
-            settings,
-            "example" if color_from == "example" else "image",
-            strength,
-            previous=start_from(previous, inputs["image"]),
+            settings, color_from, min(strength, 1), previous=start_from(previous, photo)
         )
-        look = Painted(examples=(pair,), profile=profile)
-        picture, field = look.render(inputs["image"], options, job)
-        return finish(picture, inputs, job, field)
-
-
-def _derive_pair(style: Picture, scale: float, patch_size: int) -> Pair:
-    shape = scaled_shape(style.shape, scale)
-    check_size(f"{style.name} at scale {scale:g}", shape[1], shape[0], LARGEST_SYNTHESIS)
-    if min(shape) < patch_size:
-        raise InputError(
-            f"{style.name} is {style.size}, too small at scale {scale:g};"
-            " use a larger style or scale"
-        )
-    color = visible_color(style)
-    after = resize(color, shape, cv2.INTER_LANCZOS4)
-    small = min(shape, style.shape)
-    before = resize(
-        _without_marks(luminance(resize(color, small)), _STROKE * min(scale, 1)),
-        shape,
-        cv2.INTER_CUBIC,
-    )
-    valid = (
-        None
-        if style.alpha is None or is_opaque(style)
-        else resize(to_float(style.alpha), shape)[..., 0] > 0.5
-    )
-    return Pair(before, after, valid)
-
-
-def _without_marks(grey: Floats, sigma: float) -> Floats:
-    """Small things blurred away, large edges restored: rolling guidance (Zhang et al. 2014)."""
-    smooth, tolerance = blur(grey, sigma), float(_EDGE_CONTRAST * grey.std()) ** 2 + 1e-6
-    for _ in range(_SMOOTHING_PASSES):
-        smooth = guided(smooth, grey, sigma, tolerance)
-    return smooth
+        with job.part(0.55, 1):
+            picture, field = look.render(photo, options, job)
+        return Stylization(**vars(finish(picture, inputs, job, field)), look=look)

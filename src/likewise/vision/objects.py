@@ -15,6 +15,7 @@ _WALK_SOFTNESS, _NEIGHBOUR_SHARE = 0.12, 0.25
 _STEPS, _NEAR = 4, 0.45
 _INSIDE, _OUTSIDE = 16, 32
 _SOFTNESS, _UNLIKE = 0.07, 0.33  # of cosines: below the second, a cell is like nothing known
+_MATTE_REACHES = 2, 4  # cells
 _COLOR_STEP = 7  # in CIELAB: the bins of the colour models
 _EDGE = 2.0  # in CIELAB from one pixel to the next
 
@@ -138,7 +139,8 @@ def matte(chances: Floats, lab: Floats, affinities: Links) -> Floats:
     prior, mask = np.log(coarse / (1 - coarse)), coarse
     # Only colours near the outline can be confused.
     near = blur(4 * coarse * (1 - coarse), 2 * cell)[..., 0].ravel() + 1e-3
-    for _ in range(2):
+    # The second, longer reach carries the mask across blank parts, where its edge would be a halo.
+    for reach in _MATTE_REACHES:
         counts = [
             np.bincount(bins.ravel(), near * side.ravel() ** 2, 1 << 15)
             for side in (mask, 1 - mask)
@@ -146,5 +148,5 @@ def matte(chances: Floats, lab: Floats, affinities: Links) -> Floats:
         inside, outside = (c / c.sum() + 3e-4 for c in counts)
         odds = prior + np.log(inside / outside).astype(np.float32)[bins][..., None]
         mask = 1 / (1 + np.exp(-odds))
-        mask = smooth(mask, np.ones_like(mask), affinities, cell)
+        mask = smooth(mask, np.ones_like(mask), affinities, reach * cell)
     return np.asarray(((mask - 0.5) * 4 + 0.5).clip(0, 1))

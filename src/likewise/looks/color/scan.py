@@ -18,6 +18,7 @@ _SAME_TONE = 5.0  # L*
 _EVEN_SHARE, _OUTLINED_SHARE, _OVAL_SHARE = 0.75, 0.6, 0.95
 _LEAST_AREA = 0.15
 _IN_COLOR = 8.0  # CIELAB chroma beyond the tint that each tone has
+_TINTED = 3.3  # as much as stains or hand tinting give, or a muted colour photo
 _FADED_RANGE = 0.75  # from black to white
 _STRAY = 0.003
 
@@ -81,12 +82,14 @@ def is_in_color(view: View, area: Mask | None = None) -> bool:
 
 def spare(photo: Picture, view: View, area: Mask | None, job: Job) -> bool:
     """Whether the photo is in colour already, which the user is then told."""
-    if found := photo.channels > 1 and is_in_color(view, area):
-        notice = (
-            f"{photo.name} is in colour already, and is left as it is; --recolor colours it anew"
-        )
-        job.notices.append(Loss(notice))
-    return found
+    color = color_beyond_tone(view, area) if photo.channels > 1 else 0
+    if color > _IN_COLOR:
+        notice = "is in colour already, and is left as it is; --recolor colours it anew"
+        job.notices.append(Loss(f"{photo.name} {notice}"))
+    elif color > _TINTED:
+        notice = "has faint colours, which are taken for stains or tinting, and replaced"
+        job.notices.append(Loss(f"{photo.name} {notice}"))
+    return color > _IN_COLOR
 
 
 def levels(photo: Picture, view: View, area: Mask) -> tuple[float, float]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from likewise.arrays import Array, Floats, Pixels, Shape, to_float, white
-from likewise.errors import InputError
+from likewise.image.checks import check_same_shape
 from likewise.image.picture import Picture
 from likewise.image.resample import blur, resize, within
 from likewise.vision.lab import space_of
@@ -39,12 +39,7 @@ class Strokes:
 
 
 def find_strokes(hints: Picture, photo: Picture, shape: Shape) -> Strokes | None:
-    (height, width), (full_height, full_width) = hints.shape, photo.shape
-    if abs(height * full_width - width * full_height) > 1.5 * max(full_height, full_width):
-        raise InputError(
-            f"{hints.name} is {hints.size} but {photo.name} is {photo.size};"
-            " paint on a layer of the photo's shape"
-        )
+    check_same_shape(hints, photo)
     color, marked = _marks(hints, photo)
     if min(np.subtract(marked.shape, shape)) < 0:  # so that each working pixel has one beneath it
         larger = max(shape[0], marked.shape[0]), max(shape[1], marked.shape[1])

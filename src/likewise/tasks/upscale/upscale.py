@@ -13,6 +13,9 @@ from likewise.arrays import Floats, Pixels, Shape, shape_of, to_depth, to_float
 from likewise.defaults import Quality
 from likewise.engine.problem import LARGEST_SYNTHESIS
 from likewise.errors import OptionError
+from likewise.fit.enlarge.bicubic import bicubic, bicubic_rows, presharpened, row_bands
+from likewise.fit.enlarge.enlarger import Enlarger
+from likewise.fit.enlarge.prior import FACTORS
 from likewise.image.alpha import is_opaque, visible_color
 from likewise.image.checks import check_large_enough
 from likewise.image.color import luminance
@@ -21,11 +24,8 @@ from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.read import ImageLike, read
 from likewise.image.resample import resize, scaled_shape
 from likewise.runtime.job import Job, ProgressCallback
-from likewise.tasks.upscale.bicubic import bicubic, bicubic_rows, presharpened, row_bands
 from likewise.tasks.upscale.detail import synthesise_detail
-from likewise.tasks.upscale.enlarger import Enlarger
 from likewise.tasks.upscale.noise import noise_level
-from likewise.tasks.upscale.prior import FACTORS
 
 LARGEST_RESULT = 250_000_000
 _VIEWED_PIXELS: dict[Quality, float] = {"draft": 0, "normal": 1e6, "best": np.inf}

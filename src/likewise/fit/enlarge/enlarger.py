@@ -14,11 +14,11 @@ import numpy as np
 
 from likewise.arrays import Array, Floats
 from likewise.engine.pose import Pose, poses
+from likewise.fit.enlarge import prior
+from likewise.fit.enlarge.bicubic import bicubic
+from likewise.fit.enlarge.prior import MARGIN
 from likewise.fit.regression import moments, ridge
 from likewise.runtime.job import Job
-from likewise.tasks.upscale import prior
-from likewise.tasks.upscale.bicubic import bicubic
-from likewise.tasks.upscale.prior import MARGIN
 
 _TILE, _TRAINING_TILE = 160, 40
 _TRAINING_PIXELS = 200_000

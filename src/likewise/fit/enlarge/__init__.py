@@ -1,0 +1,1 @@
+"""Enlarging crisply, by a small network and a regression on its features."""
