@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from likewise.arrays import Floats, Pixels, Shape, shape_of, to_depth, to_float
+from likewise.arrays import Pixels, Shape, shape_of, to_depth, to_float
 from likewise.engine.problem import LARGEST_SYNTHESIS
 from likewise.fit.enlarge.enlarger import Enlarger
 from likewise.fit.enlarge.prior import FACTORS
@@ -27,15 +27,15 @@ def onto_canvas(color: Pixels, canvas: Shape) -> Pixels:
     return resize(color, canvas, cv2.INTER_CUBIC)
 
 
-def off_canvas(painted: Floats, shape: Shape, dtype: np.dtype[np.generic], job: Job) -> Pixels:
+def off_canvas(painted: Pixels, shape: Shape, dtype: np.dtype[np.generic], job: Job) -> Pixels:
     """At the picture's size. Luminance is enlarged by the network, which keeps edges crisp."""
-    ratio = shape[0] / len(painted)
+    ratio, painted = shape[0] / len(painted), to_float(painted)
     if ratio <= _SHARP_ENOUGH:
         return to_depth(resize(painted, shape, cv2.INTER_LANCZOS4).clip(0, 1), dtype)
-    grey = luminance(to_float(painted))
+    grey = luminance(painted)
     factor = next((factor for factor in FACTORS if factor >= ratio), FACTORS[-1])
     sharp = Enlarger.fit(factor, 0, [], job)(grey[..., 0], 1, job)[..., None]
-    sharp, tint = resize(sharp, shape, cv2.INTER_CUBIC), to_float(painted) - grey
+    sharp, tint = resize(sharp, shape, cv2.INTER_CUBIC), painted - grey
     made = np.empty((*shape, painted.shape[2]), dtype)
 
     def band(rows: slice) -> None:
