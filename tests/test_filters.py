@@ -287,10 +287,10 @@ def test_marks_are_the_paintings_own_and_not_noise(oil):
         rows = fine[::step, ::step].reshape(-1, 49)
         return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-3)
 
-    ramp = np.tile(np.linspace(40, 220, 160).astype(np.uint8)[:, None], (120, 1, 3))
+    ramp = np.tile(np.linspace(40, 220, 600).astype(np.uint8)[:, None], (400, 1, 3))
     for made in oil.apply(ramp), likewise.stylize(ramp, method="local", style=photo("coffee-oil")):
-        likeness = patches(made.pixels, 9) @ patches(photo("coffee-oil"), 1).T
-        assert likeness.max(1).mean() > 0.75
+        likeness = patches(made.pixels, 31) @ patches(photo("coffee-oil"), 1).T
+        assert likeness.max(1).mean() > 0.68  # noise gives 0.53
 
 
 def test_a_painted_pair_gives_a_larger_copy_the_same_marks(oil):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from helpers import detail, photo, to_bytes
 from safetensors import safe_open
+from safetensors.numpy import load_file
 
 import likewise
 from likewise.runtime.stored import store
@@ -109,12 +110,10 @@ def test_files_of_each_released_version_still_open():
         )
 
 
-@pytest.mark.parametrize("kind", ["marks", "patches", "classic", "colors", "grain"])
-def test_version_1_filters_with_pictures_keep_their_looks(kind, tmp_path, request):
+@pytest.mark.parametrize("kind", ["marks", "patches", "classic", "grain"])
+def test_version_1_filters_with_pictures_keep_their_looks(kind, tmp_path):
     """Each was saved by release 0.1.0, beside what that made of image.png."""
     folder = Path(__file__).with_name("saved")
-    if kind == "colors":
-        request.getfixturevalue("weights")
     learned = likewise.Filter.load(folder / f"v1-{kind}.likewise")
     made = learned.apply(folder / "image.png").pixels
     then = likewise.read(folder / f"v1-{kind}.png").color
@@ -122,3 +121,12 @@ def test_version_1_filters_with_pictures_keep_their_looks(kind, tmp_path, reques
     assert detail(made) == pytest.approx(detail(then), rel=0.15)
     again = learned.save(tmp_path / "a.likewise", keep_pictures=kind != "grain")
     assert np.array_equal(likewise.Filter.load(again).apply(folder / "image.png"), made)
+
+
+def test_a_version_1_colourisation_colours_from_its_after_image(weights):
+    folder = Path(__file__).with_name("saved")
+    after = load_file(folder / "v1-colors.likewise")["example0.after"]
+    made = likewise.Filter.load(folder / "v1-colors.likewise").apply(folder / "image.png")
+    direct = likewise.colorize(folder / "image.png", reference=after, recolor=True)
+    assert np.array_equal(made, direct)
+    assert not made.notices

@@ -75,6 +75,8 @@ def test_labels_overrule_the_match():
     for labels, sign in (None, -1), ((dark_paint, light_half), 1):
         made = local(image, style=style, labels=labels).pixels
         assert sign * lab(made)[:, 130:, 1].mean() > 10
+    with pytest.raises(likewise.InputError, match="a colour that the style labels lacks"):
+        local(image, style=style, labels=(dark_paint, light_half[..., [2, 1, 0, 3]]))
     with pytest.raises(likewise.InputError, match="image labels"):
         local(image, style=style, labels=(dark_paint, light_half[:, :40]))
 
@@ -109,3 +111,22 @@ def test_from_the_previous_result_noise_changes_little():
     again, afresh = (local(noisy, style=OIL, previous=previous) for previous in (first, None))
     changes = [np.abs(made.pixels - first.pixels.astype(int)).mean() for made in (again, afresh)]
     assert changes[0] < 1 < 3 < changes[1]
+
+
+@pytest.mark.parametrize("lines", [False, True])
+def test_a_wash_or_lines_on_a_clear_layer_are_seen_on_paper(lines):
+    style = photo("coffee-oil", 2)
+    alpha = np.full(style.shape[:2], 0 if lines else 110, np.uint8)
+    alpha[::9] = 255 if lines else 110
+    flattened = to_bytes(255 + (style - 255.0) * alpha[..., None] / 255)
+    made = [local(photo("cat", 3), style=s).pixels for s in (np.dstack([style, alpha]), flattened)]
+    assert np.abs(made[0].mean((0, 1)) - made[1].mean((0, 1))).max() < 3
+
+
+def test_the_saved_style_keeps_its_cut_out(tmp_path):
+    style = np.dstack([photo("coffee-oil", 2), np.full((200, 300), 255, np.uint8)])
+    style[:, 200:, 3] = 0
+    local(photo("cat", 3), style=style).save_guides(tmp_path)
+    assert np.array_equal(
+        likewise.read(tmp_path / "style.png").alpha[..., 0] > 0, style[..., 3] > 0
+    )

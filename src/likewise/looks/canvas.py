@@ -16,8 +16,10 @@ _SHARP_ENOUGH = 1.5  # up to this ratio, plain resampling looks as crisp as the 
 _SMALLEST_SIDE = 32  # holds the largest patch
 
 
-def canvas_for(shape: Shape, pixels: float) -> Shape:
-    """A shape like this one with about so many pixels."""
+def canvas_for(shape: Shape, pixels: float, scale: float) -> Shape:
+    """A shape like this one, with about so many pixels at a scale of 1."""
+    # Marks much finer than the picture's own pixels would cost time and not show.
+    pixels = min(pixels / scale**2, max(pixels, 4 * shape[0] * shape[1]))
     factor = (min(pixels, LARGEST_SYNTHESIS) / (shape[0] * shape[1])) ** 0.5
     height, width = shape if abs(factor - 1) < _SAME_SIZE else scaled_shape(shape, factor)
     return max(height, min(shape[0], _SMALLEST_SIDE)), max(width, min(shape[1], _SMALLEST_SIDE))

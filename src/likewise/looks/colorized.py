@@ -33,4 +33,6 @@ class Colorized(ExampleLook):
             with job.part(0, 0):
                 self._prepared["colorist"] = Colorist(references, True, options.model, job)
         picture = Picture(color, profile=self.profile)
-        return self._prepared["colorist"].color(picture, None, Wishes(), False, job).color, None
+        return self._prepared["colorist"].color(
+            picture, None, Wishes(restore_levels=None), False, job
+        ).color, None

@@ -127,7 +127,7 @@ class Painted(_Synthesised):
         # Marks keep their share of the picture. A small example's would then be too coarse.
         pixels, example = color[..., 0].size, max(p.before[..., 0].size for p in self.examples)
         pixels = np.clip(pixels, min(example, _MOST_ENLARGED * pixels), max(example, _LEAST_CANVAS))
-        canvas = canvas_for(shape_of(color), pixels / options.scale**2)
+        canvas = canvas_for(shape_of(color), pixels, options.scale)
         with job.part(0, 0.8):
             made, field = self._paint(onto_canvas(color, canvas), options, job)
         with job.part(0.8, 1):

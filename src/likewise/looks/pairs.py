@@ -14,7 +14,7 @@ from likewise.image.alpha import is_opaque, solid, visible_color
 from likewise.image.color import luminance, with_channels
 from likewise.image.picture import Picture
 from likewise.image.profiles import in_space
-from likewise.image.resample import resize, within
+from likewise.image.resample import resize, scaled_shape, within
 from likewise.runtime.job import Job
 from likewise.vision.alignment import Placement, certainty_as_it_stands, refine, search
 from likewise.vision.homography import find_similarity, warped
@@ -84,7 +84,12 @@ def _turned(
     )
     shown = warped(solid(before).view(np.uint8)[..., None] * np.uint8(255), turn, after.shape)
     valid = cv2.erode(shown, np.ones((7, 7), np.uint8)) > 250
-    return Pair(warped(first, turn, after.shape), second, valid & solid(after))
+    # An enlarged after-image has no more detail, only the traits of whatever enlarged it.
+    shape = scaled_shape(after.shape, min(scale, 1))
+    valid = resize((valid & solid(after)).view(np.uint8), shape).reshape(*shape, 1) > 0
+    return Pair(
+        resize(warped(first, turn, after.shape), shape), resize(second, shape), valid[..., 0]
+    )
 
 
 def _place(

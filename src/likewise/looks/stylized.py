@@ -13,6 +13,7 @@ from likewise.arrays import Floats, Mask, Pixels, shape_of, to_float
 from likewise.engine.field import Field
 from likewise.engine.problem import LARGEST_SYNTHESIS, Guide, Source, Target
 from likewise.engine.synthesizer import Synthesizer
+from likewise.errors import InputError
 from likewise.image.alpha import premultiplied, visible_color
 from likewise.image.color import LUMA, luminance, with_channels, with_luminance
 from likewise.image.picture import Picture
@@ -43,6 +44,8 @@ _RESTORED = 0.45  # of what the patches miss of the shapes, where the photo has 
 _SMOOTHED_PIXELS = 60_000
 _OPPONENT = np.array([LUMA, [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 _SAMPLED = 7
+_LEAST_SOLID = 0.3  # of what is painted at all, for a layer to be a cut-out
+_STRAY_LABELS = 0.1  # of the marked pixels: what soft edges between two labels may mix
 _OCTAVES, _BOLDEST = (4, 12), 2.5
 _LEAST_SLOPES, _STEEPEST, _TOWARDS = (1.0, 0.8, 0.8), 2.2, 0.6
 
@@ -74,6 +77,7 @@ class Painting:
 
     @classmethod
     def of(cls, picture: Picture, model: dino.Weights | None, job: Job) -> Self:
+        picture = _on_paper(picture)
         shot, shape = Shot.of(picture, model, job), within(picture.shape, _CANVAS[1])
         style = to_float(resize(visible_color(picture), shape)).clip(0, 1)
         usable = (
@@ -129,7 +133,7 @@ class Stylized(Look):
         """`looseness` runs from 0 to 1. The painting is in the photo's colour space."""
         profile = fitting_profile(photo.profile, 3)
         shot, other = Shot.of(photo, model, job), painting.shot
-        canvas = canvas_for(photo.shape, max(painting.style[..., 0].size, _CANVAS[0]) / scale**2)
+        canvas = canvas_for(photo.shape, max(painting.style[..., 0].size, _CANVAS[0]), scale)
         color = with_channels(to_float(onto_canvas(visible_color(photo), canvas)), 3).clip(0, 1)
         similarities = like_cells(shot, other)
         best, layers = _likeness(shot, similarities), {}
@@ -140,6 +144,7 @@ class Stylized(Look):
                 resize(_label_layer(picture), shape)
                 for picture, shape in zip(labels, (shape_of(painting.style), canvas), strict=True)
             ]
+            _check_labels(labels, *layers["labels"])
             theirs, ours = (
                 flat(s.per_cell(layer))
                 for s, layer in zip((other, shot), layers["labels"], strict=True)
@@ -206,6 +211,30 @@ class Stylized(Look):
             made = with_luminance(own, tones, own.dtype, job)
         with job.part(0.7, 1):
             return off_canvas(made.clip(0, 1), shape_of(color), color.dtype, job), made_field
+
+
+def _on_paper(picture: Picture) -> Picture:
+    """A wash or a line drawing on a clear layer is meant to be seen on white. A cut-out is not."""
+    if picture.alpha is None:
+        return picture
+    alpha = to_float(resize(picture.alpha, shape := within(picture.shape, _CANVAS[1])))
+    if np.sum(blur(alpha, 3) > 0.9) > _LEAST_SOLID * np.sum(alpha > 0.05):
+        return picture
+    color = to_float(resize(picture.color, shape))
+    return replace(picture, color=color * alpha + 1 - alpha, alpha=None)
+
+
+def _check_labels(labels: Labels, theirs: Floats, ours: Floats) -> None:
+    offered, asked = (
+        np.unique(np.rint(8 * layer[layer[..., 3] > 0.9][:, :3]), axis=0, return_counts=True)
+        for layer in (theirs, ours)
+    )
+    lacking = np.abs(asked[0][:, None] - offered[0]).max(2).min(1, initial=8) > 1
+    if asked[1][lacking].sum() > _STRAY_LABELS * asked[1].sum():
+        raise InputError(
+            f"{labels.image.name} has a colour that {labels.style.name} lacks;"
+            " mark things to be matched with one colour in both"
+        )
 
 
 def _likeness(photo: Shot, similarities: Floats) -> Floats:

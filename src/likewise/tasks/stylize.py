@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -34,8 +34,8 @@ class Stylization(Result):
 
     Example:
         >>> result = likewise.stylize("cat.jpg", style="coffee-oil.jpg", method="local")
-        >>> [(source.name, weight) for source, _, weight in result.save_guides("guides")][0]
-        ('source_color.png', 1.5)
+        >>> [source.name for source, target, weight in result.save_guides("guides")]
+        ['source_color.png', 'source_outlines.png']
     """
 
     look: Stylized
@@ -73,6 +73,8 @@ class Stylization(Result):
             picture = Picture(
                 to_depth(pixels, np.dtype(np.uint16)), profile=profile, sources=sources
             )
+            if name == "style" and (usable := self.look.painting.usable) is not None:
+                picture = replace(picture, alpha=usable[..., None] * np.uint16(65535))
             write(picture, Path(folder, f"{name}.png"), force)
         with writing(listing, sources, force) as partial:
             partial.write_text(json.dumps(weights), "ascii")

@@ -42,7 +42,8 @@ class Wishes:
     saturation: float = 1
     only_hints: bool = False
     recolor: bool = True
-    restore_levels: bool = False
+    restore_levels: bool | None = False
+    """None where the user cannot ask for it, and so is not advised to."""
 
 
 class Photo:
@@ -116,7 +117,7 @@ class Colorist:
         if wishes.restore_levels:
             picture = scan.with_levels(picture, points, job)
             lightness = View.of(picture).lightness
-        elif scan.is_faded(points) and not photo.is_flat:
+        elif wishes.restore_levels is not None and scan.is_faded(points) and not photo.is_flat:
             job.notices.append(
                 f"{picture.name} is faded; --restore-levels gives it black and white again"
             )
