@@ -7,6 +7,7 @@ a shift that is smooth within each surface.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -63,7 +64,8 @@ class Shot:
     """A small copy of a photo."""
 
     picture: Picture
-    features: Floats | None
+    vectors: Floats | None
+    """A unit vector for each cell, which says what it shows."""
 
     @classmethod
     def of(cls, picture: Picture, model: dino.Weights | None, job: Job) -> Self:
@@ -75,11 +77,23 @@ class Shot:
             else to_float(resize(picture.alpha, shape))
         )
         small = Picture(color, alpha, picture.profile)
+        if not model:
+            return cls(small, None)
         # In grey, or the two looks would set like things apart.
-        return cls(
-            small,
-            describe(stretched(luminance(color)), _CELLS, _LAYERS, model, job) if model else None,
-        )
+        features = describe(stretched(luminance(color)), _CELLS, _LAYERS, model, job)
+        layers = unit(features - features.mean((0, 1)))
+        return cls(small, unit(layers.reshape(*shape_of(features), -1)))
+
+    @cached_property
+    def walk(self) -> Floats:
+        """A step of a random walk among the cells, which stays within one thing."""
+        assert self.vectors is not None
+        return random_walk(self.vectors, self.per_cell(luminance(self.picture.color)))
+
+    def penalties(self) -> Floats:
+        """What each cell loses in similarity for being transparent."""
+        assert self.picture.alpha is not None
+        return np.asarray(4 * (1 - self.per_cell(self.picture.alpha).ravel()))
 
     def colors(self, profile: bytes | None) -> Floats:
         return with_channels(in_space(self.picture, profile).color, 3)
@@ -92,7 +106,7 @@ class Shot:
     def per_cell(self, values: Floats) -> Floats:
         return resize(
             values,
-            sized(self.picture.shape, _CELLS) if self.features is None else shape_of(self.features),
+            sized(self.picture.shape, _CELLS) if self.vectors is None else shape_of(self.vectors),
         )
 
 
@@ -146,15 +160,16 @@ class Graded(Fitted):
             ours, theirs, usage * like.picture.alpha, cells, wanted := weights @ others
         )
         look = cls(chain=Chain(color_map), profile=profile)
-        if photo.features is None:
+        if photo.vectors is None:
             return look
-        shifts = np.zeros_like(wanted)
+        shifts, vectors = np.zeros_like(wanted), flat(photo.vectors)
+        kin = soft_match(vectors @ vectors.T, _THING_SOFTNESS, 0)
         small = resize(ours, sized(shape_of(ours), _SHIFTED_PIXELS // (3 if repaint else 1)))
         spread = _spreader(photo.per_cell(ours), small)
         # Near black and white a shift has less effect, which the second round makes up.
         for _ in range(2):
             made = look.colors(small, Job(1))
-            shifts += _remaining(photo, photo.features, made, wanted)
+            shifts += _remaining(photo, kin, made, wanted)
             if not repaint:
                 light, most = shifts @ _TO_YCC[:1].T, _most_lift(cells)
                 shifts += most * np.tanh(light / most) - light
@@ -237,9 +252,9 @@ def _aligned(ours: Floats, theirs: Floats, opacity: Floats, job: Job) -> Floats 
 
 def _recognised(photo: Shot, like: Shot, cells: Floats, others: Floats) -> Floats | None:
     """The same from cells that choose each other, for what has moved, as people and water do."""
-    if photo.features is None or like.features is None:
+    if photo.vectors is None or like.vectors is None:
         return None
-    similarities = flat(vectors_of(photo.features)) @ flat(vectors_of(like.features)).T
+    similarities = flat(photo.vectors) @ flat(like.vectors).T
     if np.median(similarities.max(1)) <= _SAME_THINGS:
         return None
     mutual = soft_match(similarities, _SOFTNESS, 0) * soft_match(similarities.T, _SOFTNESS, 0).T
@@ -273,17 +288,10 @@ def like_cells(photo: Shot, like: Shot) -> Floats:
         )
 
     similarities = -((traits(photo)[:, None] - traits(like)) ** 2).sum(2)
-    assert like.picture.alpha is not None
-    similarities -= 4 * (1 - like.per_cell(like.picture.alpha).ravel())
-    if photo.features is None or like.features is None:
+    similarities -= like.penalties()
+    if photo.vectors is None or like.vectors is None:
         return np.asarray(4 * similarities)
-    return np.asarray(
-        similarities + flat(vectors_of(photo.features)) @ flat(vectors_of(like.features)).T
-    )
-
-
-def vectors_of(features: Floats) -> Floats:
-    return unit(unit(features - features.mean((0, 1))).reshape(*shape_of(features), -1))
+    return np.asarray(similarities + flat(photo.vectors) @ flat(like.vectors).T)
 
 
 def _within_range(curve: Floats) -> Floats:
@@ -327,18 +335,16 @@ def _table(ours: Floats, theirs: Floats, usage: Floats, cells: Floats, wanted: F
     return ColorMap(correction=(mapped.reshape(grid.shape) - grid).astype(np.float32))
 
 
-def _remaining(photo: Shot, features: Floats, mapped: Floats, wanted: Floats) -> Floats:
+def _remaining(photo: Shot, kin: Floats, mapped: Floats, wanted: Floats) -> Floats:
     """For each cell, the shift of the midtones that the whole thing it belongs to still needs.
 
     Shifting each cell to its own match would flatten the photo, since matches are averages.
     """
-    vectors = vectors_of(features)
-    walk = random_walk(vectors, photo.per_cell(luminance(photo.picture.color)))
     room = flat(photo.per_cell(midtones(luminance(mapped))))
     sums = np.concatenate([wanted - flat(photo.per_cell(mapped)), room], 1)
-    sums = soft_match(flat(vectors) @ flat(vectors).T, _THING_SOFTNESS, 0) @ sums
+    sums = kin @ sums
     for _ in range(_WALK_STEPS):
-        sums = walk @ sums
+        sums = photo.walk @ sums
     light = sums[:, :3] @ _TO_YCC[:1].T
     return np.asarray(light + (sums[:, :3] - light) / np.maximum(sums[:, 3:], _LEAST_ROOM))
 

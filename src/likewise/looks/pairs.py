@@ -86,10 +86,8 @@ def _turned(
     valid = cv2.erode(shown, np.ones((7, 7), np.uint8)) > 250
     # An enlarged after-image has no more detail, only the traits of whatever enlarged it.
     shape = scaled_shape(after.shape, min(scale, 1))
-    valid = resize((valid & solid(after)).view(np.uint8), shape).reshape(*shape, 1) > 0
-    return Pair(
-        resize(warped(first, turn, after.shape), shape), resize(second, shape), valid[..., 0]
-    )
+    valid = resize((valid & solid(after)).view(np.uint8)[..., None], shape)[..., 0] > 0
+    return Pair(resize(warped(first, turn, after.shape), shape), resize(second, shape), valid)
 
 
 def _place(

@@ -20,7 +20,7 @@ from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile
 from likewise.image.resample import blur, resize, within
 from likewise.looks.canvas import canvas_for, off_canvas, onto_canvas
-from likewise.looks.graded import Graded, Shot, like_cells, vectors_of
+from likewise.looks.graded import Graded, Shot, like_cells
 from likewise.looks.look import Look, Options
 from likewise.runtime.job import Job
 from likewise.vision import dino
@@ -84,8 +84,7 @@ class Painting:
             None if picture.alpha is None else to_float(resize(picture.alpha, shape))[..., 0] > 0.5
         )
         guides, meanings = _appearance(with_channels(style, 3)), None
-        if shot.features is not None:
-            vectors = vectors_of(shot.features)
+        if (vectors := shot.vectors) is not None:
             cells = random_walk(vectors, shot.per_cell(luminance(style))) @ flat(vectors)
             cells -= cells.mean(0)
             variances, axes = (part[..., -_COMPONENTS:] for part in np.linalg.eigh(cells @ cells.T))
@@ -155,8 +154,7 @@ class Stylized(Look):
             best = np.maximum(best, ours[:, 3])
         graded = Graded.matched(shot, other, similarities, profile, repaint=True).colors(color, job)
         belief = None
-        if painting.meanings is not None and shot.features is not None:
-            vectors = vectors_of(shot.features)
+        if painting.meanings is not None and (vectors := shot.vectors) is not None:
             weights = soft_match(similarities, _SOFTNESS, _BALANCE)
             wanted = weights @ np.concatenate(
                 [flat(other.per_cell(painting.guides["color"])), painting.meanings], 1
@@ -239,10 +237,9 @@ def _check_labels(labels: Labels, theirs: Floats, ours: Floats) -> None:
 
 def _likeness(photo: Shot, similarities: Floats) -> Floats:
     """How good each cell's best match is, evened out over the thing that it belongs to."""
-    if photo.features is None:
+    if photo.vectors is None:
         return np.zeros(len(similarities), np.float32)
-    walk = random_walk(vectors_of(photo.features), photo.per_cell(luminance(photo.picture.color)))
-    return np.asarray(walk @ (walk @ similarities.max(1)))
+    return np.asarray(photo.walk @ (photo.walk @ similarities.max(1)))
 
 
 def _belief(likeness: Floats) -> Floats:
@@ -251,9 +248,7 @@ def _belief(likeness: Floats) -> Floats:
 
 def _by_tone(photo: Shot, painting: Shot) -> Floats:
     """Similarities that send the photo's darks to the painting's darks."""
-    assert painting.picture.alpha is not None
-    hidden = 1 - painting.per_cell(painting.picture.alpha).ravel()
-    return np.asarray(-((photo.ranks()[:, None] - painting.ranks()) ** 2) - 4 * hidden)
+    return np.asarray(-((photo.ranks()[:, None] - painting.ranks()) ** 2) - painting.penalties())
 
 
 def _label_layer(labels: Picture) -> Floats:

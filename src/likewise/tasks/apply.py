@@ -163,12 +163,8 @@ class Filter:
         return cls(look, sources=(Path(path).absolute(),))
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
-        return type(self), (
-            self.look,
-            {},
-            [],
-            self.sources,
-        )  # a worker needs the look, not the pair
+        # A worker needs the look, not the pair.
+        return type(self), (self.look, {}, [], self.sources)
 
     def __repr__(self) -> str:
         return f"<likewise.Filter: {self.summary}>"
