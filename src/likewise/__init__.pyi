@@ -1,4 +1,5 @@
 from . import defaults as defaults
+from .api.clips import ClipResult as ClipResult
 from .api.result import Result as Result
 from .api.result import sheet as sheet
 from .api.result import thumbnail as thumbnail
@@ -17,6 +18,7 @@ from .runtime.job import Progress as Progress
 from .runtime.memory import check_memory as check_memory
 from .runtime.output import abandon_writes as abandon_writes
 from .runtime.output import check_destination as check_destination
+from .tasks.animate import animate as animate
 from .tasks.apply import Filter as Filter
 from .tasks.apply import apply as apply
 from .tasks.apply import learn as learn
@@ -34,3 +36,4 @@ from .tasks.stylize import stylize as stylize
 from .tasks.synthesize import synthesize as synthesize
 from .tasks.texture.texture import texture as texture
 from .tasks.upscale.upscale import upscale as upscale
+from .video.clip import Clip as Clip

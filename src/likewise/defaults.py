@@ -27,3 +27,4 @@ COHERENCE: Final = 1.0
 STRENGTH: Final = 1.0
 STROKE_SCALE: Final = 1.0
 SATURATION: Final = 1.0
+RATE: Final = 24.0

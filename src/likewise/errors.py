@@ -40,6 +40,12 @@ class OutputError(LikewiseError, OSError):
     """
 
 
+def missing_extra(what: str, extra: str) -> LikewiseError:
+    return LikewiseError(
+        f'{what} needs more packages; in Likewise\'s folder, run: pip install ".[{extra}]"'
+    )
+
+
 class Loss(str):
     """A notice that something was dropped or clipped. The command prints it even when quiet.
 

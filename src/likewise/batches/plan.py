@@ -9,7 +9,7 @@ from pathlib import Path
 
 from likewise import defaults
 from likewise.api.options import check_choice
-from likewise.batches.journal import Entry, Journal, Recipe, record, to_recipe
+from likewise.batches.journal import Entry, Journal, record
 from likewise.batches.names import PathLike, assign, mirrored, named_file
 from likewise.batches.run import Outcome, Task, process, process_on
 from likewise.defaults import Metadata
@@ -21,6 +21,7 @@ from likewise.image.read import LARGEST
 from likewise.image.walk import JOURNAL, find_images
 from likewise.image.write import check_output
 from likewise.runtime.output import real
+from likewise.runtime.recipe import Recipe, differences, to_recipe
 
 
 class Batch:
@@ -118,8 +119,7 @@ class Batch:
         recipe = self._recipe or {}
 
         def check(entry: Entry, what: object) -> None:
-            names = [n for n in entry.recipe | recipe if entry.recipe.get(n) != recipe.get(n)]
-            if names:
+            if names := differences(entry.recipe, recipe):
                 raise OutputError(
                     f"{what} was made with another {names[0]}, and resuming would mix two looks;"
                     " choose another output, or redo all with --force"

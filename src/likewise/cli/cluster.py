@@ -6,17 +6,18 @@ import logging
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from threading import Event, Thread
 from typing import Any
 
 import likewise
 from likewise.cli import console
+from likewise.errors import missing_extra
 
 _PATIENCE, _CHECK_EVERY = 10, 2  # seconds
 
 
-class SchedulerLostError(Exception):
+class SchedulerLostError(likewise.LikewiseError):
     def __init__(self, address: str) -> None:
         super().__init__(
             f"the Dask scheduler at {address} stopped answering; start it, and go on with --resume"
@@ -24,10 +25,22 @@ class SchedulerLostError(Exception):
 
 
 def on_cluster(address: str, batch: likewise.Batch, task: Any) -> Iterator[likewise.Outcome]:
+    with cluster(address) as client:
+        # Sent once, as a task and not as scattered data, so that it outlives any worker.
+        sent = client.submit(_unchanged, task, pure=False)
+        for outcome in batch.run(sent, executor=client.get_executor(pure=False)):
+            if outcome.error and _workers(client) is None:
+                raise SchedulerLostError(address)
+            yield outcome
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Any]:
+    """A Dask client."""
     try:
         from distributed import Client
     except ImportError:
-        raise console.missing_extra("--scheduler", "cluster") from None
+        raise missing_extra("--scheduler", "cluster") from None
     for name in "distributed", "distributed.client", "tornado", "asyncio":
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # they log tracebacks; we say a line
     try:
@@ -41,12 +54,7 @@ def on_cluster(address: str, batch: likewise.Batch, task: Any) -> Iterator[likew
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            # Sent once, as a task and not as scattered data, so that it outlives any worker.
-            sent = client.submit(_unchanged, task, pure=False)
-            for outcome in batch.run(sent, executor=client.get_executor(pure=False)):
-                if outcome.error and _workers(client) is None:
-                    raise SchedulerLostError(address)
-                yield outcome
+            yield client
     except (Exception, CancelledError) as error:
         if _workers(client) is None:
             raise SchedulerLostError(address) from error

@@ -13,6 +13,7 @@ from likewise.cli import console, options
 from likewise.cli.material import run_material
 from likewise.cli.options import FILE, file_option
 from likewise.cli.running import Run, check_is_file
+from likewise.errors import missing_extra
 
 
 class _InOrder(click.Group):
@@ -38,7 +39,7 @@ def commands() -> None:
 @options.color_from
 @options.patches
 @options.effort
-@options.batch
+@options.batch_or_clips
 def apply(files: tuple[Path, ...], filter: Path | None, method: Any, **given: Any) -> int:
     """Do to each IMAGE what turned BEFORE into AFTER."""
     if filter and method:
@@ -117,7 +118,7 @@ def learn(
 @options.model_method
 @options.model
 @file_option("--cube", "Also write the global part, for one IMAGE, as a LUT.")
-@options.batch
+@options.batch_or_clips
 def grade(images: tuple[Path, ...], like: Path, cube: Path | None, **given: Any) -> int:
     """Give each IMAGE the tone and colour of a finished photo."""
     run = Run("graded", images, [like], given)
@@ -153,7 +154,7 @@ def grade(images: tuple[Path, ...], like: Path, cube: Path | None, **given: Any)
 @options.model
 @options.coherence
 @options.effort
-@options.batch
+@options.batch_or_clips
 def stylize(images: tuple[Path, ...], style: Path, save_guides: Path | None, **given: Any) -> int:
     """Repaint each IMAGE as the painter of a painting would."""
     run = Run("stylized", images, [style, *(given["labels"] or ())], given)
@@ -168,6 +169,74 @@ def stylize(images: tuple[Path, ...], style: Path, save_guides: Path | None, **g
     return run.each(
         partial(likewise.stylize, style=likewise.read(style)), save if save_guides else None
     )
+
+
+@commands.command()
+@click.argument("clip", type=FILE)
+@click.option(
+    "--key",
+    type=(int, FILE),
+    metavar="FRAME PICTURE",
+    multiple=True,
+    help="A frame's number, and that frame painted. May repeat.",
+)
+@click.option(
+    "--keys", type=FILE, metavar="FOLDER", help="Painted frames, with numbers in their names."
+)
+@click.option(
+    "--mattes", type=FILE, metavar="CLIP", help="Light on the subject, which then comes out alone."
+)
+@options.model_method
+@options.model
+@options.seed
+@options.one_clip
+def animate(clip: Path, key: tuple[tuple[int, Path], ...], **given: Any) -> None:
+    """Paint a whole CLIP as a few of its frames were painted.
+
+    CLIP is a video, an animated GIF or WebP, or a folder of numbered frames.
+    """
+    if not key and not given["keys"]:
+        raise click.UsageError("Give a painted frame with --key, or a folder of them with --keys.")
+    if len(dict(key)) < len(key):
+        raise click.UsageError("A frame has two keys; give it one.")
+    run = Run("animated", [clip], [path for _, path in key], given | {"clip": True})
+    verb = partial(likewise.animate, key=dict(key), **run.options, progress=run.reporter)
+    if neediest := run.clip_run.do(clip, verb):
+        frames = ", then ".join(map(str, neediest))
+        run.reporter.tell(f"most in need of another key: frame {frames}")
+    else:
+        run.reporter.tell("no frame is in need of another key")
+
+
+@commands.command()
+@click.argument("clip", type=FILE)
+@click.argument("numbers", nargs=-1, type=int, metavar="[FRAME]...")
+@click.option("--all", "every", is_flag=True, help="Every frame.")
+@click.option("-o", "--output", type=FILE, metavar="FOLDER", help="[default: beside CLIP]")
+@click.option(
+    "--format", default="png", show_default=True, metavar="TYPE", help="Or jpg, tif, webp or avif."
+)
+@options.force
+@options.quiet
+def frames(
+    clip: Path,
+    numbers: tuple[int, ...],
+    every: bool,
+    output: Path | None,
+    quiet: bool,
+    **given: Any,
+) -> None:
+    """Export frames of CLIP to paint on.
+
+    With no FRAME, the first of each shot and those where much is new.
+    """
+    reporter = console.Reporter(quiet)
+    opened = likewise.Clip(clip, progress=reporter)
+    output = output or clip.resolve().with_name(f"{clip.resolve().stem}-keys")
+    for path in opened.export(output, opened.numbers if every else numbers or None, **given):
+        console.answer(path)
+    shots = ", ".join(f"{shot[0]} to {shot[-1]}" for shot in opened.shots)
+    reporter.tell(*opened.notices, f"the shots are frames {shots}")
 
 
 @commands.command()
@@ -285,7 +354,7 @@ _colors = options.number("--colors", defaults.COLORS, "How many colours the pale
 @options.number("--patch-size", defaults.PALETTE_PATCH_SIZE, "The palette method's patches.")
 @click.option("--keep-lightness", is_flag=True, help="Take only hue and chroma from the palette.")
 @options.seed
-@options.batch
+@options.batch_or_clips
 def colorize(
     images: tuple[Path, ...], reference: tuple[Path, ...], hints: Path | None, **given: Any
 ) -> int:
@@ -325,7 +394,7 @@ def palette(image: Path, **given: Any) -> int:
 @file_option("--example", "A sharp picture of similar things. May repeat.", multiple=True)
 @click.option("--detail", is_flag=True, help="Invent fine texture from the examples.")
 @options.effort
-@options.batch
+@options.batch_or_clips
 def upscale(images: tuple[Path, ...], example: tuple[Path, ...], **given: Any) -> int:
     """Enlarge pictures, learning from their own detail."""
     run = Run("upscaled", images, example, given, given["scale"] if 1 < given["scale"] <= 8 else 1)
@@ -370,7 +439,7 @@ def studio(port: int, no_browser: bool) -> None:
     except ModuleNotFoundError as error:
         if error.name not in ("fastapi", "uvicorn"):
             raise
-        raise console.missing_extra("the studio", "studio") from None
+        raise missing_extra("the studio", "studio") from None
 
     def announce(address: str) -> None:
         console.answer(address)

@@ -116,9 +116,3 @@ def _draw(label: str, share: float, left: str) -> None:
         bar.add_task(label, total=1, left=left)
         bar.start()
     bar.update(bar.task_ids[0], description=label, completed=share, left=left)
-
-
-def missing_extra(what: str, extra: str) -> likewise.LikewiseError:
-    return likewise.LikewiseError(
-        f'{what} needs more packages; in Likewise\'s folder, run: pip install ".[{extra}]"'
-    )

@@ -24,7 +24,7 @@ def run_material(
     field = given.pop("save_field")
     maps = [*given["maps"], *given["normal_maps"]]
     run = Run(label, [first], [*others, *given["avoid"], *maps], given, given.get("size", 1))
-    output = run.batch.items[0][1]
+    output = run.outputs[0]
     paths: list[Path] = []
     for source in maps[::examples]:
         suffix = source.suffix if source.suffix.lower() in _LOSSLESS else ".png"

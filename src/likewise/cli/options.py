@@ -42,7 +42,7 @@ def file_option(name: str, help: str, **more: Any) -> Decorator:
 force = click.option("--force", is_flag=True, help="Replace files that exist; never an input.")
 quiet = click.option("--quiet", is_flag=True, help="Print only written paths, errors and losses.")
 workers = click.option("--workers", type=int, metavar="N", help="Threads. [default: every core]")
-common = together(
+_files = together(
     click.option(
         "-o",
         "--output",
@@ -59,6 +59,9 @@ common = together(
         "safe leaves out location, serial numbers and people's names.",
     ),
     workers,
+)
+common = together(
+    _files,
     file_option("--sheet", "Also write the inputs and the result side by side."),
     force,
     quiet,
@@ -67,13 +70,20 @@ seed = number("--seed", defaults.SEED, "Another seed, another arrangement.")
 effort = together(
     choice("--quality", defaults.Quality, defaults.QUALITY, "Time against care."), seed
 )
-batch = together(
-    common,
+_long_work = together(
     click.option("--resume", is_flag=True, help="Keep outputs that exist, and do the rest."),
     click.option(
         "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster that shares storage."
     ),
 )
+batch = together(common, _long_work)
+rate = number("--rate", defaults.RATE, "Frames a second, for a clip that is a folder.")
+batch_or_clips = together(
+    click.option("--clip", is_flag=True, help="A folder is one clip of numbered frames."),
+    rate,
+    batch,
+)
+one_clip = together(rate, _files, force, quiet, _long_work)
 images = click.argument("images", nargs=-1, required=True, type=FILE, metavar="IMAGE...")
 coherence = number(
     "--coherence", defaults.COHERENCE, "Higher gives longer strokes, less true to the image."

@@ -10,7 +10,9 @@ from typing import Any
 import click
 
 import likewise
+from likewise import defaults
 from likewise.cli import console
+from likewise.cli.clips import ClipRun
 from likewise.cli.cluster import SchedulerLostError, on_cluster
 
 
@@ -34,21 +36,44 @@ class Run:
         others = [path for path in examples if path]
         for path in others + ([] if takes_folders else list(images)):
             check_is_file(path)
-        self.batch = likewise.Batch(
-            images,
-            self.options.pop("output", None),
-            label=label,
-            format=self.options.pop("format", None),
-            force=self.force,
-            resume=self.options.pop("resume", False),
-            metadata=self.options.pop("metadata"),
-            protect=others,
-            recipe=_recipe(self.options),
-            size=size,
+        output, resume = self.options.pop("output", None), self.options.pop("resume", False)
+        saving = self.take("metadata") | {"force": self.force, "resume": resume}
+        saving["format"] = self.options.pop("format", None)
+        self.clips: list[Path] = []
+        if "clip" in self.options:
+            named = self.options.pop("clip")
+            self.clips = [p for p in dict.fromkeys(images) if named or likewise.Clip.is_one(p)]
+        self.clip_run = ClipRun(
+            label,
+            output,
+            len(images) > 1,
+            self.options.pop("rate", defaults.RATE),
+            self.options.get("workers"),
+            self._scheduler,
+            saving,
+            self.reporter,
         )
-        self.reporter.tell(*self.batch.notices)
+        if self.clips and self._sheet:
+            raise click.UsageError("--sheet is for a picture, not a clip.")
+        self.outputs: list[Path] = []
+        """Of the pictures that are to be done."""
+        self._batch = None
+        if stills := [path for path in images if path not in self.clips]:
+            self._batch = likewise.Batch(
+                stills,
+                f"{output}/" if output and self.clips else output,
+                label=label,
+                **saving,
+                protect=others,
+                recipe=_recipe(self.options),
+                size=size,
+            )
+            self.reporter.tell(*self._batch.notices)
+            self.outputs = [output for _, output in self._batch.items]
+        self._claimed = {output.resolve() for output in self.outputs}
+        for path in self.clips:
+            self.claim(Path(self.clip_run.output_for(path)))
         self.inputs = [*others, *images]
-        self._outputs = {output.resolve() for _, output in self.batch.items}
         if self._sheet:
             self.claim_beside(self._sheet, "--sheet")
             likewise.check_output(self._sheet, inputs=self.inputs, force=self.force)
@@ -59,27 +84,40 @@ class Run:
 
     def claim(self, path: Path) -> None:
         """Note a further output, which must differ from the others."""
-        if path.resolve() in self._outputs:
+        if path.resolve() in self._claimed:
             raise click.UsageError(f"Two outputs would both be {path}.")
-        self._outputs.add(path.resolve())
+        self._claimed.add(path.resolve())
 
     def claim_beside(self, path: Path, option: str) -> None:
         """Check a further output that only a run on one image can have."""
-        if len(self.batch.items) > 1 or self._scheduler:
+        if self.clips or len(self.outputs) > 1 or self._scheduler:
             raise click.UsageError(f"{option} is for one image, made on this machine.")
         self.claim(path)
         likewise.check_destination(path, self.inputs, self.force)
 
     def each(
-        self,
-        verb: Callable[..., likewise.Result],
-        then: Callable[[likewise.Result], None] | None = None,
+        self, verb: Callable[..., Any], then: Callable[[likewise.Result], None] | None = None
     ) -> int:
-        """Call `verb(image, **options)` for every image, and return the exit status.
+        """Call `verb(image, **options)` for every image and clip, and return the exit status.
 
         `then` gets the result of a run on one image, once that is saved.
         """
-        reporter, batch, failures = self.reporter, self.batch, 0
+        status = self._stills(self._batch, verb, then) if self._batch else 0
+        for path in self.clips:
+            try:
+                self.clip_run.do(path, partial(verb, **self.options, progress=self.reporter))
+            except (likewise.InputError, likewise.OutputError) as error:
+                console.complain(str(error))
+                status = 1
+        return status
+
+    def _stills(
+        self,
+        batch: likewise.Batch,
+        verb: Callable[..., likewise.Result],
+        then: Callable[[likewise.Result], None] | None,
+    ) -> int:
+        reporter, failures = self.reporter, 0
         results: list[likewise.Result] = []
 
         def locally(image: Path) -> likewise.Result:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from likewise.arrays import Array, Pixels, to_depth, to_float
+from likewise.arrays import Array
 
 Primaries = tuple[float, ...]
 """The x and y of white, red, green and blue."""
@@ -32,9 +32,7 @@ _SRGB_PRIMARIES = _PRIMARIES[1][1]
 _GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
 # Unspecified, and the television curves, which viewers show as sRGB's.
 _AS_SRGB = 0, 1, 2, 6, 7, 11, 12, 13, 14, 15
-_PQ, _HLG = 16, 18
-_REFERENCE_WHITE = 203  # candelas a square metre, by ITU-R BT.2408
-_KNEE = 0.6  # of white: below it, tone mapping changes nothing
+PQ, HLG = 16, 18
 _D50 = np.array([0.9642, 1, 0.8249])
 _BRADFORD = np.array(
     [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]]
@@ -65,7 +63,7 @@ def png_profile(gamma: float | None, primaries: Primaries | None, channels: int)
 
 
 def is_hdr(transfer: int) -> bool:
-    return transfer in (_PQ, _HLG)
+    return transfer in (PQ, HLG)
 
 
 def is_known(primaries: int, transfer: int) -> bool:
@@ -74,37 +72,9 @@ def is_known(primaries: int, transfer: int) -> bool:
 
 
 def cicp_profile(primaries: int, transfer: int, channels: int) -> bytes | None:
-    """For HDR it describes what `tone_mapped` returns."""
+    """For HDR it describes what tone mapping returns."""
     name, chromaticities = _PRIMARIES.get(primaries if channels == 3 else 1, _PRIMARIES[1])
     return _profile(name, chromaticities, _GAMMAS.get(transfer), channels)
-
-
-def tone_mapped(color: Pixels, transfer: int) -> Pixels:
-    """PQ or HLG as 16-bit standard range, with highlights rolled off only as far as they must."""
-
-    def light(pixels: Pixels) -> Array:
-        signal = to_float(pixels)
-        if transfer == _PQ:
-            power = signal ** (32 / 2523)
-            ratio = (power - 107 / 128).clip(0) / (2413 / 128 - 2392 / 128 * power)
-            return np.asarray(ratio ** (8192 / 1305) * (10_000 / _REFERENCE_WHITE))
-        high = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
-        scene = np.where(signal > 0.5, high, signal**2 / 3)
-        weights = np.array([0.2627, 0.678, 0.0593] if scene.shape[2] == 3 else [1], np.float32)
-        return np.asarray(scene * (scene @ weights)[..., None] ** 0.2 * (1000 / _REFERENCE_WHITE))
-
-    step = max(1, int((color.size / 1e6) ** 0.5))
-    peak = max(float(np.quantile(light(color[::step, ::step]).max(2), 0.9995)), 1)
-    top = (peak - _KNEE) / (1 - _KNEE)
-    made = np.empty(color.shape, np.uint16)
-    for y in range(0, len(color), 64):
-        linear = light(color[y : y + 64])
-        # Reinhard's extended curve on the brightest channel, which keeps hues.
-        brightest = np.maximum(linear.max(2, keepdims=True), _KNEE)
-        over = (brightest - _KNEE) / (1 - _KNEE)
-        mapped = np.minimum(_KNEE + (1 - _KNEE) * over * (1 + over / top**2) / (1 + over), 1)
-        made[y : y + 64] = to_depth(linear_to_srgb(linear * (mapped / brightest)), made.dtype)
-    return made
 
 
 @lru_cache(maxsize=8)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from likewise.arrays import Array, Pixels, Shape, shape_of, to_depth
+from likewise.arrays import Array, Floats, Pixels, Shape, shape_of, to_depth
 
 
 class Compressed(NamedTuple):
@@ -54,6 +54,8 @@ class Picture:
     """The files that it was made from. A file saved from it is no more readable than those."""
     compressed: Compressed | None = field(default=None, repr=False)
     """The JPEG that it was read from, so that a retouch need not compress all of it again."""
+    headroom: Floats | None = field(default=None, repr=False)
+    """For a frame of HDR video, the gain that undoes its tone mapping at each pixel."""
 
     @property
     def shape(self) -> Shape:

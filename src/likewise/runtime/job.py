@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from queue import SimpleQueue
 from threading import Thread
 from typing import Self, TypeVar
@@ -180,6 +181,33 @@ class Job:
         """Call a kernel as `task(first, end)` between each cut and the next."""
         task(0, 0)  # any compiling happens here, where it can be announced
         self.map(lambda band: task(*band), pairwise(cuts))
+
+    def ahead(self, items: Iterator[Item]) -> Iterator[Item]:
+        """The items, each made on another thread while the one before it is in use."""
+        if self.workers == 1:
+            yield from items
+            return
+        with ThreadPoolExecutor(1, "likewise") as pool:
+            coming = pool.submit(list, islice(items, 1))
+            while ready := coming.result():
+                coming = pool.submit(list, islice(items, 1))
+                yield ready.pop()
+
+    @contextmanager
+    def behind(self) -> Iterator[Callable[[Callable[[], object]], None]]:
+        """A function that starts a task on another thread, once the task before it has ended."""
+        running: list[Future[object]] = []
+
+        def start(task: Callable[[], object]) -> None:
+            if running:
+                running.pop().result()
+            running.append(pool.submit(task))
+            if self.workers == 1:
+                running.pop().result()
+
+        with ThreadPoolExecutor(1, "likewise") as pool:
+            yield start
+            start(lambda: None)
 
     def _serve(self) -> None:
         while order := self._orders.get():

@@ -4,9 +4,10 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, overload
 
 from likewise import defaults
+from likewise.api.clips import ClipResult, as_clip, painted_at_keys, painter
 from likewise.api.options import (
     check_choice,
     check_number,
@@ -21,12 +22,15 @@ from likewise.engine.problem import LARGEST_SYNTHESIS, Settings
 from likewise.errors import OptionError, OutputError
 from likewise.image.picture import Picture, sources_of
 from likewise.image.read import LARGEST, ImageLike
+from likewise.looks.colorized import Colorized
 from likewise.looks.cube import cube_text, read_cube
 from likewise.looks.look import ExampleLook, Look, Options
 from likewise.looks.storage import load_look, save_look
 from likewise.looks.study import study
+from likewise.looks.treatment import Treatment
 from likewise.runtime.job import ProgressCallback, share_of
 from likewise.runtime.output import check_destination, writing
+from likewise.video.clip import Clip
 
 _SUFFIXES = ".likewise", ".cube"
 
@@ -54,9 +58,29 @@ class Filter:
         """One line: what was found, and how well that explains the pair."""
         return self.look.summary
 
+    @overload
+    def apply(self, image: Clip, *_: Any, **options: Any) -> ClipResult: ...
+    @overload
     def apply(
         self,
         image: ImageLike,
+        *,
+        strength: float = ...,
+        scale: float = ...,
+        model: str | os.PathLike[str] | None = ...,
+        color_from: ColorFrom = ...,
+        coherence: float = ...,
+        patch_size: int = ...,
+        levels: int | None = ...,
+        previous: Result | None = ...,
+        quality: Quality = ...,
+        seed: int = ...,
+        workers: int | None = ...,
+        progress: ProgressCallback | None = ...,
+    ) -> Result: ...
+    def apply(
+        self,
+        image: ImageLike | Clip,
         *,
         strength: float = defaults.STRENGTH,
         scale: float = defaults.STROKE_SCALE,
@@ -70,7 +94,7 @@ class Filter:
         seed: int = defaults.SEED,
         workers: int | None = None,
         progress: ProgressCallback | None = None,
-    ) -> Result:
+    ) -> Result | ClipResult:
         """Do likewise to `image`. `previous` is that of `stylize`, the rest those of `apply`."""
         settings = self.check_options(
             self.look.KIND,
@@ -83,25 +107,38 @@ class Filter:
             quality=quality,
             seed=seed,
         )
+        options = Options(settings, color_from, strength, scale, folder(model))
+        if isinstance(image := as_clip(image, workers, progress), Clip):
+            return self._on_clip(image, options, workers)
         with new_job(workers, progress) as job:
             given = read_all({"image": image}, job, self.look.LARGEST)
-            picture, made_field = self.look.render(
-                given["image"],
-                Options(
-                    settings,
-                    color_from,
-                    strength,
-                    scale,
-                    folder(model),
-                    start_from(previous, given["image"]),
-                ),
-                job,
-            )
+            options = replace(options, previous=start_from(previous, given["image"]))
+            picture, made_field = self.look.render(given["image"], options, job)
             if isinstance(self.look, ExampleLook):  # the result shows pieces of the pair
                 picture = replace(picture, sources=self.sources)
             result = finish(picture, given, job, made_field)
         result.inputs = {**self.inputs, **given}
         return result
+
+    def _on_clip(self, clip: Clip, options: Options, workers: int | None) -> ClipResult:
+        look, treatment = self.look, Treatment(self.look, options)
+        if isinstance(look, ExampleLook) and not isinstance(look, Colorized):
+            spans = painted_at_keys(
+                clip, treatment.whole, painter(clip, "local", None, options.settings.seed)
+            )
+        else:
+            spans = treatment.spans(clip)
+        pictures = [picture.color for picture in self.inputs.values()]
+        example, chosen = (list(self.sources) or pictures, look.KIND), replace(options, model=None)
+        recipe = {"command": "apply", "example": example, "option": chosen}
+        return ClipResult(
+            clip=clip,
+            spans=spans,
+            recipe=recipe,
+            sources=self.sources,
+            workers=workers,
+            notices=[*clip.notices],
+        )
 
     def save(
         self, path: str | os.PathLike[str], *, force: bool = False, keep_pictures: bool = False
@@ -216,10 +253,33 @@ def learn(
     return Filter(look, inputs, [look.summary, *notices, *job.notices], sources_of(pictures))
 
 
+@overload
+def apply(
+    before: ImageLike, after: ImageLike, image: Clip, *_: Any, **options: Any
+) -> ClipResult: ...
+@overload
 def apply(
     before: ImageLike,
     after: ImageLike,
     image: ImageLike,
+    *,
+    method: FilterMethod | None = ...,
+    strength: float = ...,
+    scale: float = ...,
+    model: str | os.PathLike[str] | None = ...,
+    color_from: ColorFrom = ...,
+    coherence: float = ...,
+    patch_size: int = ...,
+    levels: int | None = ...,
+    quality: Quality = ...,
+    seed: int = ...,
+    workers: int | None = ...,
+    progress: ProgressCallback | None = ...,
+) -> Result: ...
+def apply(
+    before: ImageLike,
+    after: ImageLike,
+    image: ImageLike | Clip,
     *,
     method: FilterMethod | None = None,
     strength: float = defaults.STRENGTH,
@@ -233,7 +293,7 @@ def apply(
     seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
-) -> Result:
+) -> Result | ClipResult:
     """Do to `image` what was done to `before` to make `after`.
 
     Args:
@@ -252,7 +312,7 @@ def apply(
     The other options are those of `synthesize`, and touch only the synthesised part.
 
     Returns:
-        A `Result`, whose first notice says what was found.
+        A `Result`, or for a clip a `ClipResult`. Its first notice says what was found.
 
     Raises:
         InputError: The two pictures are not a pair.
@@ -273,13 +333,20 @@ def apply(
         "seed": seed,
     }
     Filter.check_options(method, **options)
+    image = as_clip(image, workers, share_of(progress, 0, 0))
     with new_job(workers, None) as job:
-        *pair, picture = read_all(
-            {"before": before, "after": after, "image": image}, job, LARGEST
-        ).values()
+        stills = {} if isinstance(image, Clip) else {"image": image}
+        given = read_all({"before": before, "after": after} | stills, job, LARGEST)
     learned = learn(
-        *pair, method=method, model=model, workers=workers, progress=share_of(progress, 0, 0.5)
+        given["before"],
+        given["after"],
+        method=method,
+        model=model,
+        workers=workers,
+        progress=share_of(progress, 0, 0.5),
     )
-    result = learned.apply(picture, **options, workers=workers, progress=share_of(progress, 0.5, 1))
+    result = learned.apply(
+        given.get("image", image), **options, workers=workers, progress=share_of(progress, 0.5, 1)
+    )
     result.notices = list(dict.fromkeys(learned.notices + result.notices))
     return result

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from likewise import defaults
+from likewise.api.clips import ClipResult, as_clip
 from likewise.api.options import (
     check_choice,
     check_count,
@@ -26,11 +28,14 @@ from likewise.image.picture import Picture, sources_of
 from likewise.image.read import LARGEST, ImageLike, read
 from likewise.image.walk import find_images
 from likewise.looks.color.colorist import Colorist, Wishes
+from likewise.looks.color.film import Film
 from likewise.looks.color.palette import LARGEST_BY_PALETTE, MOST_COLORS, PaletteMatcher
 from likewise.looks.color.references import check_reference, small_copy
 from likewise.looks.color.scan import is_in_color, spare
 from likewise.looks.color.view import View
 from likewise.runtime.job import Job, ProgressCallback, share_of
+from likewise.video.clip import Clip
+from likewise.video.steadied import Change, Residual, Steadied, Steady, unchanged
 
 
 class Colorizer:
@@ -82,6 +87,10 @@ class Colorizer:
                     )
             found = [picture for path in folders for picture in _color_photos(path, job)]
             self._sources = sources_of(pictures + found)
+            self._recipe: dict[str, object] = {
+                "--reference": list(self._sources) or [picture.color for picture in pictures],
+                "--method": (method, colors, patch_size, keep_lightness, seed),
+            }
             self._method = (
                 PaletteMatcher.of(pictures, colors, patch_size, seed, job)
                 if method == "palette"
@@ -94,9 +103,24 @@ class Colorizer:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"inputs": {}}  # a worker needs only the small copies
 
+    @overload
+    def apply(self, image: Clip, *_: Any, **options: Any) -> ClipResult: ...
+    @overload
     def apply(
         self,
         image: ImageLike,
+        *,
+        hints: ImageLike | None = ...,
+        only_hints: bool = ...,
+        saturation: float = ...,
+        recolor: bool = ...,
+        restore_levels: bool = ...,
+        workers: int | None = ...,
+        progress: ProgressCallback | None = ...,
+    ) -> Result: ...
+    def apply(
+        self,
+        image: ImageLike | Clip,
         *,
         hints: ImageLike | None = None,
         only_hints: bool = False,
@@ -105,7 +129,7 @@ class Colorizer:
         restore_levels: bool = False,
         workers: int | None = None,
         progress: ProgressCallback | None = None,
-    ) -> Result:
+    ) -> Result | ClipResult:
         """Colour one photo. Given the same `Picture` again, only the hints are worked out anew."""
         wishes = Wishes(
             check_number("saturation", saturation, 0, 4), only_hints, recolor, restore_levels
@@ -116,6 +140,12 @@ class Colorizer:
             raise OptionError(
                 "the palette method takes no hints, saturation or levels; use another method"
             )
+        if isinstance(image := as_clip(image, workers, progress), Clip):
+            if hints is not None or only_hints:
+                raise OptionError(
+                    "hints are for one photo; colour a frame with them, and use it as --reference"
+                )
+            return self._on_clip(image, wishes, workers)
         with new_job(workers, progress) as job:
             given = read_all(
                 {"image": image} | ({} if hints is None else {"hints": hints}), job, self._limit
@@ -124,12 +154,33 @@ class Colorizer:
             job.notices += self.notices
             note_clipping(photo, job)
             if isinstance(self._method, PaletteMatcher):
-                spared = not recolor and spare(photo, View.of(photo), None, job)
-                made = photo if spared else self._method.color(photo, self._keep_lightness, job)
+                made = self._by_palette(recolor, photo, job)
             else:
                 made = self._method.color(photo, given.get("hints"), wishes, photo is image, job)
             picture = replace(with_hidden_color(made, photo), sources=self._sources)
             return replace(finish(picture, {**self.inputs, **given}, job), retouched=made is photo)
+
+    def _by_palette(self, recolor: bool, photo: Picture, job: Job) -> Picture:
+        assert isinstance(self._method, PaletteMatcher)
+        spared = not recolor and spare(photo, View.of(photo), None, job)
+        return photo if spared else self._method.color(photo, self._keep_lightness, job)
+
+    def _on_clip(self, clip: Clip, wishes: Wishes, workers: int | None) -> ClipResult:
+        if isinstance(self._method, Colorist):
+            self._method.check_has_colors()
+        return ClipResult(
+            clip=clip,
+            spans=[Steadied(shot, partial(self._change, wishes)) for shot in clip.shots],
+            recipe={"command": "colorize", **self._recipe, "option": wishes},
+            sources=self._sources,
+            workers=workers,
+            notices=clip.notices + self.notices,
+        )
+
+    def _change(self, wishes: Wishes, middle: Picture, job: Job) -> Change | Steady:
+        if isinstance(self._method, Colorist):
+            return Film.of(self._method, wishes, middle, job)
+        return Residual(partial(self._by_palette, wishes.recolor), unchanged, inertia=4)
 
 
 def _is_folder(image: ImageLike) -> bool:
@@ -157,8 +208,29 @@ def _color_photos(album: Path, job: Job) -> list[Picture]:
     return photos
 
 
+@overload
+def colorize(image: Clip, *_: Any, **options: Any) -> ClipResult: ...
+@overload
 def colorize(
     image: ImageLike,
+    *,
+    reference: ImageLike | Sequence[ImageLike] = ...,
+    hints: ImageLike | None = ...,
+    only_hints: bool = ...,
+    method: ColorMethod = ...,
+    saturation: float = ...,
+    recolor: bool = ...,
+    restore_levels: bool = ...,
+    model: str | os.PathLike[str] | None = ...,
+    colors: int = ...,
+    patch_size: int = ...,
+    keep_lightness: bool = ...,
+    seed: int = ...,
+    workers: int | None = ...,
+    progress: ProgressCallback | None = ...,
+) -> Result: ...
+def colorize(
+    image: ImageLike | Clip,
     *,
     reference: ImageLike | Sequence[ImageLike] = (),
     hints: ImageLike | None = None,
@@ -174,7 +246,7 @@ def colorize(
     seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
-) -> Result:
+) -> Result | ClipResult:
     """Give a black-and-white `image` the colours that such things usually have.
 
     Args:
@@ -194,7 +266,7 @@ def colorize(
             palette; and the seed of its random starts.
 
     Returns:
-        A `Result` with the image's lightness, size and depth.
+        A `Result` with the image's lightness, size and depth. For a clip, a `ClipResult`.
 
     Raises:
         InputError: A reference has no colour, or the model cannot be had.

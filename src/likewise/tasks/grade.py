@@ -2,11 +2,14 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, overload
 from weakref import WeakKeyDictionary
 
 from likewise import defaults
-from likewise.api.options import check_choice, check_number, new_job, read_all
+from likewise.api.clips import ClipResult, as_clip
+from likewise.api.options import check_choice, check_number, folder, new_job, read_all
 from likewise.api.result import Result, finish
 from likewise.defaults import ModelMethod
 from likewise.engine.problem import Settings
@@ -16,8 +19,11 @@ from likewise.image.read import LARGEST, ImageLike
 from likewise.looks.cube import cube_text
 from likewise.looks.graded import Graded, Shot
 from likewise.looks.look import Options
-from likewise.runtime.job import ProgressCallback
+from likewise.looks.treatment import Grading
+from likewise.runtime.job import ProgressCallback, share_of
 from likewise.runtime.output import writing
+from likewise.video.clip import Clip
+from likewise.video.steadied import Steadied
 from likewise.vision.weights import load_weights
 
 _SMALLEST = 8
@@ -45,8 +51,21 @@ class Grade(Result):
         return Path(path)
 
 
+@overload
+def grade(image: Clip, *_: Any, **options: Any) -> ClipResult: ...
+@overload
 def grade(
     image: ImageLike,
+    *,
+    like: ImageLike,
+    strength: float = ...,
+    method: ModelMethod = ...,
+    model: str | os.PathLike[str] | None = ...,
+    workers: int | None = ...,
+    progress: ProgressCallback | None = ...,
+) -> Grade: ...
+def grade(
+    image: ImageLike | Clip,
     *,
     like: ImageLike,
     strength: float = defaults.STRENGTH,
@@ -54,7 +73,7 @@ def grade(
     model: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
-) -> Grade:
+) -> Grade | ClipResult:
     """Give `image` the tone and colour of a finished photo: sky as its sky, skin as its skin.
 
     Args:
@@ -66,7 +85,7 @@ def grade(
         model: A folder that holds facebook/dinov2-small, to use in place of the download.
 
     Returns:
-        A `Grade`, with the image's detail, size and depth.
+        A `Grade`, with the image's detail, size and depth. For a clip, a `ClipResult`.
 
     Raises:
         InputError: The model cannot be had.
@@ -77,16 +96,35 @@ def grade(
     """
     check_choice("method", method, ModelMethod)
     options = Options(Settings(), strength=check_number("strength", strength, 0, 2))
+    image = as_clip(image, workers, share_of(progress, 0, 0))
     with new_job(workers, progress) as job:
-        inputs = read_all({"like": like, "image": image}, job, LARGEST)
-        other, photo = inputs.values()
-        check_large_enough(other, _SMALLEST)
-        for picture in other, photo:
+        stills = {} if isinstance(image, Clip) else {"image": image}
+        inputs = read_all({"like": like} | stills, job, LARGEST)
+        check_large_enough(other := inputs["like"], _SMALLEST)
+        for picture in inputs.values():
             note_clipping(picture, job)
         weights = load_weights(model, job) if method == "semantic" else None
         shots = _studied.setdefault(other, {})
         with job.part(0, 0.25):
             shots[method] = shots.get(method) or Shot.of(other, weights, job)
+        if isinstance(image, Clip):
+            seen = partial(load_weights, folder(model)) if weights else None
+            return ClipResult(
+                clip=image,
+                spans=[
+                    Steadied(shot, Grading(shots[method], seen, options).change)
+                    for shot in image.shots
+                ],
+                recipe={
+                    "command": "grade",
+                    "--like": other.stacked(),
+                    "option": (strength, method),
+                },
+                sources=other.sources,
+                workers=workers,
+                notices=[*image.notices, *other.notices, *job.notices],
+            )
+        photo = inputs["image"]
         with job.part(0.25, 0.5):
             look = Graded.of(Shot.of(photo, weights, job), shots[method], job)
         job.notices += [f"for {photo.name}, {other.name} {look.summary}"] * bool(look.summary)

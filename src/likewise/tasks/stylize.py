@@ -3,13 +3,23 @@
 import json
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any, overload
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from likewise import defaults
-from likewise.api.options import check_choice, check_number, engine_settings, new_job, read_all
+from likewise.api.clips import ClipResult, as_clip, painted_at_keys, painter
+from likewise.api.options import (
+    check_choice,
+    check_number,
+    engine_settings,
+    folder,
+    new_job,
+    read_all,
+)
 from likewise.api.result import Result, finish, start_from
 from likewise.arrays import to_depth
 from likewise.defaults import ColorFrom, ModelMethod, Quality
@@ -17,12 +27,13 @@ from likewise.errors import OptionError
 from likewise.image.checks import check_large_enough, check_same_shape, note_clipping
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile, in_space
-from likewise.image.read import ImageLike
+from likewise.image.read import ImageLike, read
 from likewise.image.write import write
 from likewise.looks.look import Options
 from likewise.looks.stylized import Labels, Painting, Stylized
-from likewise.runtime.job import ProgressCallback
+from likewise.runtime.job import Job, ProgressCallback
 from likewise.runtime.output import check_destination, writing
+from likewise.video.clip import Clip
 from likewise.vision.weights import load_weights
 
 _studied: WeakKeyDictionary[Picture, dict[object, Painting]] = WeakKeyDictionary()
@@ -81,8 +92,28 @@ class Stylization(Result):
         return guides
 
 
+@overload
+def stylize(image: Clip, *_: Any, **options: Any) -> ClipResult: ...
+@overload
 def stylize(
     image: ImageLike,
+    *,
+    style: ImageLike,
+    strength: float = ...,
+    scale: float = ...,
+    color_from: ColorFrom = ...,
+    labels: tuple[ImageLike, ImageLike] | None = ...,
+    method: ModelMethod = ...,
+    model: str | os.PathLike[str] | None = ...,
+    coherence: float = ...,
+    previous: Result | None = ...,
+    quality: Quality = ...,
+    seed: int = ...,
+    workers: int | None = ...,
+    progress: ProgressCallback | None = ...,
+) -> Stylization: ...
+def stylize(
+    image: ImageLike | Clip,
     *,
     style: ImageLike,
     strength: float = defaults.STRENGTH,
@@ -97,7 +128,7 @@ def stylize(
     seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
-) -> Stylization:
+) -> Stylization | ClipResult:
     """Repaint `image` as the painter of `style` would: hair from its hair, sky from its sky.
 
     Args:
@@ -116,6 +147,7 @@ def stylize(
 
     Returns:
         A `Stylization`. Its `field` is for the canvas, which is about as large as the style.
+        For a clip, a `ClipResult`.
 
     Raises:
         InputError: A label layer has another shape than its picture, or the model cannot be had.
@@ -130,6 +162,27 @@ def stylize(
     strength, scale = check_number("strength", strength, 0, 2), check_number("scale", scale, 0.1, 8)
     if labels is not None and (not isinstance(labels, tuple | list) or len(labels) != 2):
         raise OptionError("labels must be two layers: the style's and the image's")
+    if isinstance(image := as_clip(image, workers, progress), Clip):
+        if labels is not None:
+            raise OptionError(
+                "labels are for one picture; stylize a frame with them, and animate from that"
+            )
+        chosen = {
+            "strength": strength,
+            "scale": scale,
+            "color_from": color_from,
+            "method": method,
+            "coherence": coherence,
+            "quality": quality,
+            "seed": seed,
+        }
+        return _on_clip(
+            image,
+            read(style, name="the style", limit=Stylized.LARGEST),
+            chosen,
+            folder(model),
+            workers,
+        )
     with new_job(workers, progress) as job:
         layers = dict(zip(("style labels", "image labels"), labels or (), strict=False))
         inputs = read_all({"style": style, "image": image} | layers, job, Stylized.LARGEST)
@@ -160,3 +213,23 @@ def stylize(
         with job.part(0.55, 1):
             picture, field = look.render(photo, options, job)
         return Stylization(**vars(finish(picture, inputs, job, field)), look=look)
+
+
+def _on_clip(
+    clip: Clip, style: Picture, chosen: dict[str, Any], model: str | None, workers: int | None
+) -> ClipResult:
+    paint = partial(_stylized_frame, chosen | {"style": style, "model": model})
+    return ClipResult(
+        clip=clip,
+        spans=painted_at_keys(clip, paint, painter(clip, chosen["method"], model, chosen["seed"])),
+        recipe={"command": "stylize", "style": style.stacked(), **chosen},
+        sources=style.sources,
+        workers=workers,
+        notices=[*clip.notices],
+    )
+
+
+def _stylized_frame(options: dict[str, Any], frame: Picture, job: Job) -> Picture:
+    result = stylize(frame, **options, workers=job.workers, progress=job.forward)
+    job.notices += result.notices
+    return result.picture

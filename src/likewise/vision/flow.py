@@ -6,7 +6,9 @@ import numpy as np
 from likewise.arrays import Array, Floats, shape_of
 
 
-def flow(first: Array, second: Array, finest: int = 0) -> Floats:
+def flow(
+    first: Array, second: Array, finest: int = 0, iterations: int = 25, refinements: int = 5
+) -> Floats:
     """For each pixel of `first`, the x and y of the step to its place in `second`.
 
     Both are grey. With `finest` above 0 the search stops at that level of its pyramid.
@@ -14,6 +16,8 @@ def flow(first: Array, second: Array, finest: int = 0) -> Floats:
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     search.setFinestScale(finest)
     search.setPatchStride(4)
+    search.setGradientDescentIterations(iterations)
+    search.setVariationalRefinementIterations(refinements)
     return search.calc(first, second, np.empty(0, np.float32))
 
 

@@ -35,6 +35,7 @@ _BLANK, _BLANK_REACH = 1.6, 40  # L* between the prior's places; places
 _VIVIDNESS = np.float32(0.12)  # of the prior's chroma, about what averaging takes away
 _FLAT_LIGHTNESS = 3.0  # L*: colour does not follow changes smaller than this
 _MOST_STUDIED = 4 * MOST_USED  # references whose features are kept
+_NOTHING = "there is nothing to take colour from; give a reference, or hints"
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,15 @@ class Photo:
         """Inside any border or mount."""
         whole = np.ones(self.view.shape, bool)
         return whole if self.is_flat else scan.picture_area(self.view.lightness)
+
+    def levels(self, wishes: Wishes, job: Job) -> tuple[float, float] | None:
+        """Its black and white points, if they are to be restored."""
+        points = scan.levels(self.picture, self.view, self.area)
+        if wishes.restore_levels is False and scan.is_faded(points) and not self.is_flat:
+            job.notices.append(
+                f"{self.picture.name} is faded; --restore-levels gives it black and white again"
+            )
+        return points if wishes.restore_levels else None
 
 
 class Colorist:
@@ -96,13 +106,15 @@ class Colorist:
                 raise InputError(f"there are no strokes on {hints.name}; paint some colour there")
             job.notices.append(f"there are no strokes on {hints.name}")
         elif not strokes and (plain or wishes.only_hints):
-            raise OptionError("there is nothing to take colour from; give a reference, or hints")
+            raise OptionError(_NOTHING)
         if strokes and drawing.is_line_art(photo.view.lightness):
             return drawing.color_line_art(picture, strokes, wishes.saturation, job)
         with job.part(0, 0.7):
             chroma = self.chroma(photo, strokes, plain or wishes.only_hints, job)
         with job.part(0.7, 1):
-            return self.tinted(photo, chroma, wishes, job)
+            return tinted(
+                picture, photo.view, chroma, photo.levels(wishes, job), wishes.saturation, job
+            )
 
     def chroma(self, photo: Photo, strokes: Strokes | None, only_hints: bool, job: Job) -> Floats:
         """a* and b* at the working size."""
@@ -111,26 +123,9 @@ class Colorist:
         steering = photo.steering[only_hints]
         return steering.steered(strokes) if strokes else steering.chroma
 
-    def tinted(self, photo: Photo, chroma: Floats, wishes: Wishes, job: Job) -> Picture:
-        picture, lightness = photo.picture, photo.view.lightness
-        points = scan.levels(picture, photo.view, photo.area)
-        if wishes.restore_levels:
-            picture = scan.with_levels(picture, points, job)
-            lightness = View.of(picture).lightness
-        elif wishes.restore_levels is not None and scan.is_faded(points) and not photo.is_flat:
-            job.notices.append(
-                f"{picture.name} is faded; --restore-levels gives it black and white again"
-            )
-        lines = guided_lines(
-            lightness, chroma * np.float32(wishes.saturation), 1, _FLAT_LIGHTNESS**2
-        )
-        profile = fitting_profile(picture.profile, 3)
-        spaces = space_of(picture.profile), space_of(profile)
-        return replace(
-            picture,
-            color=tint(picture.color, *spaces, np.concatenate(lines, 2), job),
-            profile=profile,
-        )
+    def check_has_colors(self) -> None:
+        if not self._references and not self._semantic:
+            raise OptionError(_NOTHING)
 
     def _study(self, number: int, job: Job) -> tuple[View, Keys | None]:
         if not (studied := self._studied.get(number)):
@@ -187,6 +182,25 @@ class Colorist:
             return Geodesic(photo.view, chroma)
         known = np.max([trust for _, trust in overlays], 0) if overlays else None
         return Steering(view, guess, objects, chroma, known, generalise=not only_hints)
+
+
+def tinted(
+    picture: Picture,
+    view: View,
+    chroma: Floats,
+    levels: tuple[float, float] | None,
+    saturation: float,
+    job: Job,
+) -> Picture:
+    if levels:
+        picture = scan.with_levels(picture, levels, job)
+        view = View.of(picture)
+    lines = guided_lines(view.lightness, chroma * np.float32(saturation), 1, _FLAT_LIGHTNESS**2)
+    profile = fitting_profile(picture.profile, 3)
+    spaces = space_of(picture.profile), space_of(profile)
+    return replace(
+        picture, color=tint(picture.color, *spaces, np.concatenate(lines, 2), job), profile=profile
+    )
 
 
 def _enlarged(colors: Floats, share: Floats, guess: Guess, objects: Objects, view: View) -> Floats:

@@ -2,38 +2,57 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, overload
 
 import cv2
 import numpy as np
 
 from likewise import defaults
+from likewise.api.clips import ClipResult, as_clip
 from likewise.api.options import check_number, engine_settings, new_job, numbered, read_all
 from likewise.api.result import Result, finish
 from likewise.arrays import Floats, Pixels, Shape, shape_of, to_depth, to_float
 from likewise.defaults import Quality
-from likewise.engine.problem import LARGEST_SYNTHESIS
+from likewise.engine.problem import LARGEST_SYNTHESIS, Settings
 from likewise.errors import OptionError
 from likewise.fit.enlarge.bicubic import bicubic, bicubic_rows, presharpened, row_bands
 from likewise.fit.enlarge.enlarger import Enlarger
 from likewise.fit.enlarge.prior import FACTORS
 from likewise.image.alpha import is_opaque, visible_color
-from likewise.image.checks import check_large_enough
+from likewise.image.checks import check_large_enough, check_size
 from likewise.image.color import luminance
-from likewise.image.picture import Picture
+from likewise.image.picture import Picture, sources_of
 from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.read import ImageLike, read
 from likewise.image.resample import resize, scaled_shape
-from likewise.runtime.job import Job, ProgressCallback
+from likewise.runtime.job import Job, ProgressCallback, share_of
 from likewise.tasks.upscale.detail import synthesise_detail
 from likewise.tasks.upscale.noise import noise_level
+from likewise.video.clip import Clip
+from likewise.video.steadied import Steadied, Steady
 
 LARGEST_RESULT = 250_000_000
 _VIEWED_PIXELS: dict[Quality, float] = {"draft": 0, "normal": 1e6, "best": np.inf}
 _SMALLEST_EXAMPLE, _LARGEST_DETAIL_SIDE = 48, 2048
 
 
+@overload
+def upscale(image: Clip, *_: Any, **options: Any) -> ClipResult: ...
+@overload
 def upscale(
     image: ImageLike,
+    *,
+    scale: float,
+    example: ImageLike | Sequence[ImageLike] = ...,
+    detail: bool = ...,
+    quality: Quality = ...,
+    seed: int = ...,
+    workers: int | None = ...,
+    progress: ProgressCallback | None = ...,
+) -> Result: ...
+def upscale(
+    image: ImageLike | Clip,
     *,
     scale: float,
     example: ImageLike | Sequence[ImageLike] = (),
@@ -42,7 +61,7 @@ def upscale(
     seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
-) -> Result:
+) -> Result | ClipResult:
     """Enlarge `image` so that, reduced again, it gives `image` back.
 
     Args:
@@ -56,7 +75,7 @@ def upscale(
     The other options are those of `synthesize`.
 
     Returns:
-        A `Result` with the image's depth and alpha.
+        A `Result` with the image's depth and alpha. For a clip, a `ClipResult`.
 
     Raises:
         InputError: The result would be past the limit of pixels.
@@ -71,42 +90,84 @@ def upscale(
         raise OptionError("scale is 1, which enlarges nothing; use a number over 1, up to 8")
     if detail and not numbered("example", example):
         raise OptionError("detail is taken from examples; name a sharp one with --example")
+    limit = int((LARGEST_SYNTHESIS if detail else LARGEST_RESULT) / max(scale, 2) ** 2)
+    image = as_clip(image, workers, share_of(progress, 0, 0))
     with new_job(workers, progress) as job:
-        picture = read(
-            image, limit=int((LARGEST_SYNTHESIS if detail else LARGEST_RESULT) / max(scale, 2) ** 2)
-        )
         inputs = read_all(numbered("example", example), job, LARGEST_SYNTHESIS)
-        examples = [_sharp_plane(other, picture) for other in inputs.values()]
-        color, shape = visible_color(picture), scaled_shape(picture.shape, scale)
-        grey = luminance(color)[..., 0]
-        noise = noise_level(grey)
+        wishes = _Wishes(scale, list(inputs.values()), bool(detail), settings)
+        if isinstance(image, Clip):
+            return _on_clip(image, wishes, limit, workers)
+        picture = read(image, limit=limit)
         with job.part(0, 0.1):
-            # A noisy picture would teach that noise is detail.
-            groups = [group for group in ([] if noise else [grey], examples) if group]
-            steps = _Steps.fit(scale, noise, groups, quality, job)
-        with job.part(0.1, 0.5 if detail else 0.85):
-            enlarged = steps(grey, shape, job)
-        if detail:
-            check_large_enough(picture, settings.patch_size)
-            with job.part(0.5, 0.85):
-                enlarged = synthesise_detail(
-                    [steps.pair(plane, scale, job) for plane in examples],
-                    enlarged,
-                    scale,
-                    settings,
-                    job,
-                )
+            enlarge = wishes.fitted(picture, job)
+        with job.part(0.1, 1):
+            return finish(enlarge(picture, 0, job), {**inputs, "image": picture}, job)
+
+
+@dataclass(frozen=True)
+class _Wishes:
+    scale: float
+    examples: list[Picture]
+    detail: bool
+    settings: Settings
+
+    def fitted(self, picture: Picture, job: Job) -> Steady:
+        """For this picture, or for all the frames of its shot, which must be treated alike."""
+        examples = [_sharp_plane(other, picture) for other in self.examples]
+        grey = luminance(visible_color(picture))[..., 0]
+        noise = noise_level(grey)
+        # A noisy picture would teach that noise is detail.
+        groups = [group for group in ([] if noise else [grey], examples) if group]
+        steps = _Steps.fit(self.scale, noise, groups, self.settings.quality, job)
+        return partial(self._enlarged, steps, examples, bool(noise))
+
+    def _enlarged(
+        self,
+        steps: "_Steps",
+        examples: list[Floats],
+        noisy: bool,
+        picture: Picture,
+        _number: int,
+        job: Job,
+    ) -> Picture:
+        scale, color = self.scale, visible_color(picture)
+        shape = scaled_shape(picture.shape, scale)
+        with job.part(0, 0.45 if self.detail else 0.85):
+            enlarged = steps(luminance(color)[..., 0], shape, job)
+        if self.detail:
+            check_large_enough(picture, self.settings.patch_size)
+            with job.part(0.45, 0.85):
+                pairs = [steps.pair(plane, scale, job) for plane in examples]
+                enlarged = synthesise_detail(pairs, enlarged, scale, self.settings, job)
         with job.part(0.85, 1):
-            made = _consistent(enlarged, color, bool(noise), job)
+            made = _consistent(enlarged, color, noisy, job)
             del enlarged
             alpha = _enlarged_alpha(picture, scale, shape, job)
             if alpha is not None and color is not picture.color:
                 # Colour under clear pixels must not tint what shows, but it may be a map's data.
                 hidden = steps(luminance(picture.color)[..., 0], shape, job)
-                np.copyto(
-                    made, _consistent(hidden, picture.color, bool(noise), job), where=alpha == 0
-                )
-        return finish(replace(picture, color=made, alpha=alpha), {**inputs, "image": picture}, job)
+                np.copyto(made, _consistent(hidden, picture.color, noisy, job), where=alpha == 0)
+        return replace(picture, color=made, alpha=alpha)
+
+
+def _on_clip(clip: Clip, wishes: _Wishes, limit: int, workers: int | None) -> ClipResult:
+    if wishes.detail:
+        raise OptionError("invented detail would flicker in a clip; leave out --detail")
+    check_size(clip.footage.name, *clip.footage.shape[::-1], limit)
+    examples = [example.stacked() for example in wishes.examples]
+    return ClipResult(
+        clip=clip,
+        spans=[Steadied(shot, wishes.fitted) for shot in clip.shots],
+        recipe={
+            "command": "upscale",
+            "--example": examples,
+            "option": (wishes.scale, wishes.settings),
+        },
+        sources=sources_of(wishes.examples),
+        shape=scaled_shape(clip.footage.shape, wishes.scale),
+        workers=workers,
+        notices=[*clip.notices],
+    )
 
 
 def _sharp_plane(example: Picture, picture: Picture) -> Floats:

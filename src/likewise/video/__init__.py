@@ -1,0 +1,1 @@
+"""Clips in and out, their shots, and carrying things along their motion."""

@@ -1,0 +1,139 @@
+"""A clip of any kind, looked through once."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+from likewise import defaults
+from likewise.errors import InputError, OptionError, missing_extra
+from likewise.image.identify import identify
+from likewise.image.picture import Picture
+from likewise.image.write import check_output, write
+from likewise.runtime.job import Job, ProgressCallback
+from likewise.video.files.animation import Animation, is_animated
+from likewise.video.files.folder import Folder
+from likewise.video.files.footage import Footage
+from likewise.video.shots import survey
+
+_VIDEO_SUFFIXES = r"\.(3gp|avi|dv|flv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts|vob|webm|wmv|y4m)"
+_RATES = 0.01, 1000
+
+
+class Clip:
+    """A video file, an animated GIF or WebP, or a folder of numbered frames, at `path`.
+
+    Every frame is decoded once, to check it and to find the cuts, and none is kept.
+
+    Args:
+        rate: Frames a second, for a folder, which has no times of its own.
+
+    Raises:
+        InputError: It is damaged or cut short, or its frames are not numbered without a gap.
+
+    Example:
+        >>> clip = likewise.Clip("cat.webp")
+        >>> clip.size, clip.shots
+        ('320x212', [range(0, 24)])
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        rate: float = defaults.RATE,
+        workers: int | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> None:
+        if not _RATES[0] <= rate <= _RATES[1]:
+            raise OptionError(f"rate is {rate!r}; use a number from {_RATES[0]} to {_RATES[1]}")
+        self.footage = _open(Path(path), rate)
+        with Job(workers, progress) as job:
+            found = survey(self.footage.survey(job))
+        self.numbers = self.footage.numbers
+        """A video's count from 0, and a folder's are those in its files' names."""
+        self.shots = [self.numbers[shot.start : shot.stop] for shot in found.shots]
+        """The frames from each cut to the next."""
+        self.notices = job.notices
+        """What the user should know about how it was read."""
+        self._novel = [self.numbers[index] for index in found.novel]
+
+    @staticmethod
+    def is_one(path: object) -> bool:
+        """Whether this is the path of a video or an animation. A folder might be a batch."""
+        if not isinstance(path, str | os.PathLike) or not os.path.isfile(path):
+            return False
+        return bool(re.fullmatch(_VIDEO_SUFFIXES, Path(path).suffix.lower())) or is_animated(
+            Path(path)
+        )
+
+    @property
+    def size(self) -> str:
+        """Width by height, when upright."""
+        return f"{self.footage.shape[1]}x{self.footage.shape[0]}"
+
+    def frame(self, number: int) -> Picture:
+        """One frame, upright."""
+        self.check_has(number)
+        (picture,) = self.footage.read(range(number, number + 1))
+        return picture
+
+    def frames(self) -> Iterator[Picture]:
+        """Every frame in turn."""
+        return self.footage.read(self.numbers)
+
+    def check_has(self, number: int) -> None:
+        """Raise `InputError` if there is no such frame."""
+        if number not in self.numbers:
+            raise InputError(
+                f"{self.footage.name} has no frame {number};"
+                f" use one from {self.numbers[0]} to {self.numbers[-1]}"
+            )
+
+    def suggested_keys(self) -> list[int]:
+        """The first frame of each shot, and those where much that is new has come into view."""
+        return sorted({*(shot.start for shot in self.shots), *self._novel})
+
+    def export(
+        self,
+        folder: str | os.PathLike[str],
+        numbers: Iterable[int] | None = None,
+        *,
+        format: str = "png",
+        force: bool = False,
+    ) -> Iterator[Path]:
+        """Write frames to paint on, as the iterator is read; by default the suggested keys.
+
+        Their names hold their numbers, so the folder can be given to `animate` as its `keys`.
+        """
+        chosen = self.suggested_keys() if numbers is None else sorted(set(numbers))
+        for number in chosen:
+            self.check_has(number)
+        paths = [Path(folder, f"{self.footage.stem(n)}.{format.lstrip('.')}") for n in chosen]
+        for path in paths:
+            check_output(path, force=force)
+        frames = self.frames() if len(chosen) == len(self.numbers) else map(self.frame, chosen)
+        for path, frame in zip(paths, frames, strict=True):
+            self.notices += write(frame, path, force)
+            yield path
+
+    def __repr__(self) -> str:
+        return f"<likewise.Clip {self.size}, {len(self.numbers)} frames>"
+
+
+def _open(path: Path, rate: float) -> Footage:
+    if path.is_dir():
+        # 23.976 and 29.97 stand for ratios that no decimal gives.
+        television = Fraction(round(rate * 1.001) * 1000, 1001)
+        near = abs(television - rate) < 0.005 and rate % 1
+        return Folder(path, television if near else Fraction(rate).limit_denominator(1000))
+    if (kind := identify(path)) in ("gif", "webp"):
+        return Animation(path)
+    if kind:
+        raise InputError(f"{path} is no clip; name a video, a GIF, a WebP or a folder of frames")
+    try:
+        from likewise.video.files.movie import Movie
+    except ModuleNotFoundError:
+        raise missing_extra(f"reading {path}", "video") from None
+    return Movie(path)

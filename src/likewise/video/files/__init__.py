@@ -1,0 +1,1 @@
+"""The kinds of clip, and how each is read and written."""

@@ -1,0 +1,192 @@
+"""Where a clip's frames go. Unfinished work waits in a hidden folder, to be resumed."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from likewise.arrays import Shape, to_depth
+from likewise.defaults import Metadata
+from likewise.errors import Loss, OptionError, OutputError, missing_extra
+from likewise.image.alpha import premultiplied
+from likewise.image.color import with_channels
+from likewise.image.encode import FORMATS
+from likewise.image.picture import Picture
+from likewise.image.profiles import in_space
+from likewise.image.write import check_output, write
+from likewise.runtime.job import Job
+from likewise.runtime.output import check_destination, real, writing
+from likewise.video.files import animation
+from likewise.video.files.folder import Folder
+from likewise.video.files.footage import Footage
+
+if TYPE_CHECKING:
+    from likewise.video.files.encoding import Encoding
+
+VIDEO_SUFFIXES = ".mp4", ".m4v", ".mov", ".mkv", ".webm"
+Add = Callable[[int, Picture], None]
+_BYTE = np.dtype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Destination(ABC):
+    path: Path
+    """As the user gave it, for messages."""
+    place: Path
+    footage: Footage
+    metadata: Metadata
+    sources: tuple[Path, ...]
+
+    @property
+    def work(self) -> Path:
+        return self.place.with_name(f".{self.place.name}.unfinished")
+
+    @property
+    def files(self) -> list[Path]:
+        """What it is when finished."""
+        return [self.path]
+
+    @abstractmethod
+    def part(self, first: int, job: Job) -> AbstractContextManager[Add]:
+        """For consecutive frames, from this one on. They are safe once the block has ended."""
+
+    @abstractmethod
+    def holds(self, numbers: range, parts: Sequence[int]) -> bool:
+        """Whether what was written for these frames, in parts that begin so, is still there."""
+
+    def finish(self, parts: Sequence[int], force: bool) -> list[str]:
+        """Given the first frame of each part. Returns notices."""
+        return []
+
+
+@dataclass(frozen=True)
+class Frames(Destination):
+    suffix: str
+
+    @property
+    def work(self) -> Path:
+        return self.place / ".unfinished"
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.path / self._name(number) for number in self.footage.numbers]
+
+    def holds(self, numbers: range, parts: Sequence[int]) -> bool:
+        return all((self.place / self._name(number)).exists() for number in numbers)
+
+    def _name(self, number: int) -> str:
+        return self.footage.stem(number) + self.suffix
+
+    @contextmanager
+    def part(self, first: int, job: Job) -> Iterator[Add]:
+        def add(number: int, picture: Picture) -> None:
+            path = self.place / self._name(number)
+            for loss in write(picture, path, True, self.metadata):
+                job.notices.append(Loss(loss.replace(str(path), str(self.path))))
+            if picture.headroom is not None:
+                job.notices.append(
+                    Loss(f"{self.path}: HDR frames are tone-mapped; a video keeps them")
+                )
+
+        yield add
+
+
+@dataclass(frozen=True)
+class Animated(Destination):
+    has_alpha: bool
+
+    def holds(self, numbers: range, parts: Sequence[int]) -> bool:
+        return all((self.work / f"{number}.png").exists() for number in numbers)
+
+    @contextmanager
+    def part(self, first: int, job: Job) -> Iterator[Add]:
+        def add(number: int, picture: Picture) -> None:
+            color = to_depth(with_channels(in_space(picture, None).color, 3), _BYTE)
+            alpha = (
+                to_depth(premultiplied(picture, True)[..., -1:], _BYTE) if self.has_alpha else None
+            )
+            write(Picture(color, alpha, sources=self.sources), self.work / f"{number}.png", True)
+
+        yield add
+
+    def finish(self, parts: Sequence[int], force: bool) -> list[str]:
+        frames = [self.work / f"{number}.png" for number in self.footage.numbers]
+        plays = self.footage.plays if isinstance(self.footage, animation.Animation) else 0
+        with writing(self.path, self.sources, force) as partial:
+            animation.write_animation(
+                frames, self.footage.timing, plays, self.path.suffix.lower(), partial
+            )
+        return [Loss(f"{self.path} holds no sound; a video keeps it")] * self.footage.has_sound
+
+
+@dataclass(frozen=True)
+class Video(Destination):
+    encoding: "Encoding"
+
+    def holds(self, numbers: range, parts: Sequence[int]) -> bool:
+        return all((self.work / f"{first}.part").exists() for first in parts)
+
+    @contextmanager
+    def part(self, first: int, job: Job) -> Iterator[Add]:
+        with (
+            writing(self.work / f"{first}.part", self.sources, True) as partial,
+            self.encoding.part(partial, job.workers) as add,
+        ):
+            yield lambda _, picture: add(picture)
+
+    def finish(self, parts: Sequence[int], force: bool) -> list[str]:
+        paths = [self.work / f"{first}.part" for first in parts]
+        with writing(self.path, self.sources, force) as partial:
+            losses = self.encoding.join(paths, self.footage, self.metadata, partial)
+        return [*self.encoding.losses, *(Loss(f"{self.path}: {loss}") for loss in losses)]
+
+
+def destination(
+    path: str | os.PathLike[str],
+    format: str | None,
+    footage: Footage,
+    shape: Shape,
+    has_alpha: bool,
+    metadata: Metadata,
+    inputs: Sequence[Path],
+) -> Destination:
+    """By the name's ending; checked to be writable, and to hold no input."""
+    given, path = os.fspath(path), Path(path)
+    suffix = "" if given.endswith(("/", os.sep)) or real(path).is_dir() else path.suffix.lower()
+    common = path, real(path), footage, metadata, (footage.files[0], *inputs[:1])
+    made: Destination
+    if suffix in VIDEO_SUFFIXES + animation.SUFFIXES and format:
+        raise OptionError(f"format is for a folder of frames, and {path} is one file; leave it out")
+    if suffix in VIDEO_SUFFIXES:
+        try:
+            from likewise.video.files.encoding import Encoding
+        except ModuleNotFoundError:
+            raise missing_extra(f"writing {path}", "video") from None
+        made = Video(*common, Encoding.of(path, footage, shape, has_alpha))
+    elif suffix in animation.SUFFIXES:
+        check_output(path.with_suffix(".webp"), force=True, size=shape[::-1])
+        made = Animated(*common, has_alpha)
+    elif (suffix[1:2].isalpha() and len(suffix) <= 5 and not format) or real(path).is_file():
+        endings = ", ".join(VIDEO_SUFFIXES + animation.SUFFIXES)
+        raise OutputError(f"{path} is no name for a clip; end it in {endings}, or name a folder")
+    else:
+        own = footage.files[0].suffix.lower() if isinstance(footage, Folder) else ""
+        suffix = "." + format.lower().lstrip(".") if format else own if own in FORMATS else ".png"
+        suffix = ".png" if has_alpha and not format and not FORMATS[suffix].alpha else suffix
+        if suffix not in FORMATS:
+            raise OptionError(
+                f"format is {format!r}; use one of {', '.join(s[1:] for s in FORMATS)}"
+            )
+        made = Frames(*common, suffix)
+        check_output(made.files[0], force=True, size=shape[::-1])
+    taken = {(status.st_dev, status.st_ino) for status in map(os.stat, (*footage.files, *inputs))}
+    for file in (file for file in made.files if os.path.exists(file)):
+        if (file.stat().st_dev, file.stat().st_ino) in taken:
+            raise OutputError(f"{file} is one of the inputs; choose another output")
+    check_destination(made.files[0], (), force=True)
+    return made

@@ -1,0 +1,244 @@
+"""Writing video files, through PyAV: in parts, which are then joined with the sound."""
+
+import heapq
+import io
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, Self
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.reformatter import VideoReformatter
+
+from likewise.arrays import Shape, to_depth
+from likewise.defaults import Metadata
+from likewise.errors import Loss, OutputError
+from likewise.image import color_tags, hdr
+from likewise.image.alpha import premultiplied
+from likewise.image.color import with_channels
+from likewise.image.picture import Picture, upright
+from likewise.image.profiles import in_space
+from likewise.image.resample import resize
+from likewise.runtime.memory import check_memory
+from likewise.video.files.footage import Footage
+from likewise.video.files.movie import EXACT, LIMITED, UNSPECIFIED, Coding, Movie, usual_matrix
+
+_MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
+# With no B-frames, frames are stored in the order shown, and parts can simply be put end to end.
+_OPTIONS = {
+    "libx264": {"crf": "16", "preset": "veryfast", "bf": "0", "x264-params": "stitchable=1"},
+    "libx265": {"crf": "16", "preset": "superfast", "x265-params": "bframes=0:log-level=none"},
+    "libvpx-vp9": {"crf": "18", "b": "0", "cpu-used": "5", "row-mt": "1", "auto-alt-ref": "0"},
+    "prores_ks": {"qscale": "4"},
+    "ffv1": {"level": "3"},
+}
+_LOSSLESS = "ffv1", "huffyuv", "ffvhuff", "utvideo", "rawvideo", "png", "qtrle"
+_HARMLESS_TAGS = "title", "copyright", "creation_time", "language", "timecode", "date"
+_UNDOING = {6: 8, 8: 6}  # every other orientation undoes itself
+_LONGEST_SIDE, _SMALLEST_HEVC = 16_384, 16
+
+
+@dataclass(frozen=True)
+class Encoding:
+    muxer: str
+    encoder: str
+    format: str
+    coding: Coding
+    shape: Shape
+    """As stored, which may be on its side."""
+    rate: Fraction
+    losses: tuple[Loss, ...]
+
+    @classmethod
+    def of(cls, path: Path, footage: Footage, shape: Shape, alpha: bool) -> Self:
+        """The nearest to the footage's own that a file of this name can hold."""
+        if isinstance(footage, Movie):
+            coding = footage.coding
+            turn = -1 if coding.orientation >= 5 else 1
+            shape, was = (shape[::turn][0], shape[::turn][1]), footage.shape[::turn]
+            # An untagged video that grows would be read with another matrix.
+            grown = usual_matrix(shape) != usual_matrix((was[0], was[1]))
+            coding = replace(coding, is_tagged=coding.is_tagged or grown)
+        else:
+            first = next(footage.read(footage.numbers[:1]))
+            coding = Coding(bits=8 * first.color.itemsize)
+        if max(shape) > _LONGEST_SIDE:
+            raise OutputError(f"{path} cannot hold {shape[1]}x{shape[0]} pixels; name a folder")
+        muxer, chroma, losses = _MUXERS[path.suffix.lower()], coding.chroma, list[str]()
+        bits = 10 if coding.bits > 8 else 8
+        if muxer == "mov" and (alpha or coding.codec == "prores"):
+            encoder, bits, chroma = "prores_ks", 10, "444" if alpha or chroma == "444" else "422"
+        elif muxer == "matroska" and (alpha or coding.codec in _LOSSLESS):
+            encoder, bits = "ffv1", 16 if coding.bits > 10 else bits
+        elif muxer == "webm":
+            encoder, bits, chroma = "libvpx-vp9", 8 if alpha else bits, "420"
+        elif alpha:
+            raise OutputError(f"{path} cannot hold transparency; use .mov, .mkv, .webm or a folder")
+        else:
+            hevc = bits > 8 and min(shape) >= _SMALLEST_HEVC
+            encoder = "libx265" if hevc else "libx264"
+            chroma = chroma if coding.codec in ("h264", "hevc") else "420"
+            if shape[1] % 2 or (shape[0] % 2 and chroma == "420"):
+                chroma = "444"
+                losses.append("an odd size needs 4:4:4 colour, which some players cannot show")
+        if bits < coding.bits:
+            losses.append(f"it has {bits} bits; a folder of PNG or TIFF frames keeps {coding.bits}")
+        format = f"yuv{'a' * alpha}{chroma}p" + (f"{bits}le" if bits > 8 else "")
+        notices = tuple(Loss(f"{path}: {loss}") for loss in losses)
+        rate = footage.timing.rate.limit_denominator(1001)
+        return cls(muxer, encoder, format, coding, shape, rate or Fraction(1), notices)
+
+    @contextmanager
+    def part(self, path: Path, workers: int) -> Iterator[Callable[[Picture], None]]:
+        """A function that adds a frame to a part."""
+        coding, convert = self.coding, VideoReformatter()
+        with _writing(path, "matroska") as file:
+            stream: Any = file.add_stream(self.encoder, self.rate, _OPTIONS[self.encoder])
+            context, count = stream.codec_context, 0
+            context.height, context.width = self.shape
+            context.pix_fmt, context.thread_count = self.format, workers
+            context.thread_type, context.gop_size = "AUTO", 250
+            self._tag(context)
+            if "yuva" in self.format:
+                stream.metadata["alpha_mode"] = "1"
+
+            def add(picture: Picture) -> None:
+                nonlocal count
+                frame = self._frame(picture)
+                frame.colorspace = coding.matrix  # the conversion keeps this tag, and uses it
+                frame = convert.reformat(
+                    frame,
+                    format=self.format,
+                    dst_color_range=coding.range or LIMITED,
+                    interpolation=EXACT,
+                    threads=1,
+                )
+                frame.pts, frame.time_base, count = count, 1 / self.rate, count + 1
+                file.mux(stream.encode(frame))
+
+            yield add
+            file.mux(stream.encode())
+
+    def _tag(self, context: Any) -> None:
+        coding = self.coding
+        context.colorspace = coding.matrix if coding.is_tagged else UNSPECIFIED
+        context.color_range = coding.range
+        context.color_primaries, context.color_trc = coding.primaries, coding.transfer
+        if coding.aspect:
+            context.sample_aspect_ratio = coding.aspect
+
+    def _frame(self, picture: Picture) -> av.VideoFrame:
+        coding, alpha = self.coding, "yuva" in self.format
+        color = with_channels(in_space(picture, coding.profile).color, 3)
+        color = color if color.dtype == np.uint8 else to_depth(color, np.dtype(np.uint16))
+        if picture.headroom is not None and color_tags.is_hdr(coding.transfer):
+            color = hdr.restored(color, resize(picture.headroom, picture.shape), coding.transfer)
+        if alpha:
+            opacity = premultiplied(picture, with_alpha=True)[..., -1:]
+            color = np.concatenate([color, to_depth(opacity, color.dtype)], 2)
+        color = upright(color, _UNDOING.get(coding.orientation, coding.orientation))
+        format = (("rgb24", "rgba"), ("rgb48le", "rgba64le"))[color.itemsize > 1][alpha]
+        return av.VideoFrame.from_ndarray(np.ascontiguousarray(color), format)
+
+    def join(
+        self, parts: Sequence[Path], footage: Footage, keep: Metadata, path: Path
+    ) -> list[str]:
+        """Write the whole file, with the footage's times and sound. Returns what was lost."""
+        with ExitStack() as stack:
+            source = stack.enter_context(footage.opened()) if isinstance(footage, Movie) else None
+            file = stack.enter_context(_writing(path, self.muxer))
+            with av.open(f"file:{parts[0]}", format="matroska") as first:
+                video: Any = file.add_stream_from_template(first.streams.video[0], opaque=True)
+            video.time_base = footage.timing.unit
+            video.set_display_matrix(self.coding.display)
+            self._tag(video.codec_context)
+            if self.encoder == "libx265" and self.muxer != "matroska":
+                video.codec_context.codec_tag = "hvc1"  # Apple's players open no other
+            if self.encoder == "libvpx-vp9" and "yuva" in self.format:
+                video.metadata["alpha_mode"] = "1"
+            tracks, losses = [_pictures(parts, footage, video)], list[str]()
+            if source:
+                tracks.append(_others(source, file, keep, losses))
+                _copy_tags(source, file, keep, losses)
+            for packet in heapq.merge(*tracks, key=lambda p: (p.dts or 0) * p.time_base):
+                file.mux(packet)
+        return losses
+
+
+@contextmanager
+def _writing(path: Path, muxer: str) -> Iterator[OutputContainer]:
+    options = {"movflags": "+faststart"} if muxer in ("mp4", "mov") else {}
+    try:
+        with av.open(f"file:{path}", "w", format=muxer, container_options=options) as file:
+            yield file
+    except av.FFmpegError as error:
+        check_memory(error)
+        raise OutputError(error.strerror) from error
+
+
+def _pictures(parts: Sequence[Path], footage: Footage, video: av.VideoStream) -> Iterator[Any]:
+    times, number = footage.timing.times, 0
+    for part in parts:
+        with av.open(f"file:{part}", format="matroska") as file:
+            for packet in (packet for packet in file.demux() if packet.size):
+                packet.stream, packet.time_base = video, footage.timing.unit
+                packet.pts = packet.dts = int(times[number])
+                packet.duration, number = int(times[number + 1] - times[number]), number + 1
+                yield packet
+    if number != len(footage.numbers):
+        raise OutputError("its unfinished parts are damaged; start again with --force")
+
+
+def _others(source: Any, file: Any, keep: Metadata, losses: list[str]) -> Iterator[Any]:
+    """Sound and subtitles, as they are if the file can hold them. Streams are added at once."""
+    copied, encoded = {}, {}
+    for stream in (*source.streams.audio, *source.streams.subtitles):
+        codec = stream.codec_context and stream.codec_context.codec.canonical_name
+        if codec and _holds(file, stream):
+            made = copied[stream.index] = file.add_stream_from_template(stream)
+        elif codec and stream.type == "audio":
+            encoder, channels = "libopus" if file.format.name == "webm" else "aac", stream.channels
+            made = encoded[stream.index] = file.add_stream(encoder, 48_000, layout=f"{channels}c")
+            made.bit_rate = 96_000 * channels
+            losses.append(f"it cannot hold {codec} sound, so that is compressed anew")
+        else:
+            losses.append(f"its {codec or 'unknown'} {stream.type} track is left out")
+            continue
+        _copy_tags(stream, made, keep, losses)
+
+    def packets() -> Iterator[Any]:
+        streams = [source.streams[index] for index in copied | encoded]
+        for packet in source.demux(streams) if streams else ():
+            if encoder := encoded.get(packet.stream.index):
+                for frame in packet.decode():
+                    yield from encoder.encode(frame)
+            elif packet.size and packet.dts is not None:
+                packet.stream = copied[packet.stream.index]
+                yield packet
+        for encoder in encoded.values():
+            yield from encoder.encode()
+
+    return packets()
+
+
+def _holds(file: Any, stream: Any) -> bool:
+    """By a trial, since FFmpeg lists more codecs for a container than it will write."""
+    try:
+        with av.open(io.BytesIO(), "w", format=file.format.name) as trial:
+            trial.add_stream_from_template(stream)
+            trial.start_encoding()
+    except (av.FFmpegError, ValueError):
+        return False
+    return True
+
+
+def _copy_tags(source: Any, made: Any, keep: Metadata, losses: list[str]) -> None:
+    for name, value in source.metadata.items():
+        if keep == "all" or (keep == "safe" and name.lower() in _HARMLESS_TAGS):
+            made.metadata[name] = value
+        elif keep == "safe" and "location" in name.lower():
+            losses.append("its location is left out; --metadata all keeps it")

@@ -1,0 +1,63 @@
+"""What every kind of clip offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from likewise.arrays import Array, Bytes, Shape
+from likewise.image.picture import Picture
+from likewise.runtime.job import Job
+
+LARGEST_FRAME = 36_000_000
+"""Pixels in a frame, which 8K just fits."""
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    unit: Fraction
+    """In seconds."""
+    times: Array
+    """When each frame begins, and then when the last one ends."""
+
+    @classmethod
+    def even(cls, count: int, rate: Fraction) -> "Timing":
+        return cls(1 / rate, np.arange(count + 1))
+
+    @property
+    def rate(self) -> Fraction:
+        """The mean number of frames a second."""
+        return (len(self.times) - 1) / (int(self.times[-1] - self.times[0]) * self.unit)
+
+
+class Footage(ABC):
+    """Its members are known once `survey` has run."""
+
+    numbers: range
+    shape: Shape
+    timing: Timing
+    has_alpha = has_sound = False
+    pixel_aspect = Fraction(1)
+    """A pixel's width over its height, when upright."""
+
+    def __init__(self, path: Path) -> None:
+        self.name, self.path = str(path), path.absolute()
+
+    @abstractmethod
+    def survey(self, job: Job) -> Iterator[Bytes]:
+        """Decode every frame, so that damage is found before any work. Yields thumbnails."""
+
+    @abstractmethod
+    def read(self, numbers: range) -> Iterator[Picture]:
+        """Consecutive frames, upright."""
+
+    def stem(self, number: int) -> str:
+        """The name of a frame in a folder."""
+        return f"{number:0{max(5, len(str(self.numbers[-1])))}}"
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.path]
