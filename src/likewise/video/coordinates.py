@@ -26,7 +26,8 @@ from likewise.runtime.lanes import (
 
 _SEAM = np.float32(1.9)  # pixels
 _ONE, _HALF = np.float32(1), np.float32(0.5)
-_SNAP = np.float32(1)
+# Paint between pixels is soft, so it lingers on whole ones. It strays by a third of one at most.
+_HASTE = np.float32(3)
 _SHARPNESS = np.float32(-0.75)  # of the cubic kernel (Keys 1981), as in OpenCV
 
 
@@ -99,7 +100,7 @@ def _advect_rows(
 
 @helper
 def _taps(share: np.float32) -> tuple[np.float32, np.float32, np.float32, np.float32]:
-    share += _SNAP * (share * share * (np.float32(3) - share - share) - share)
+    share = min(max(_HALF + _HASTE * (share - _HALF), np.float32(0)), _ONE)
     rest = _ONE - share
     before, after = _SHARPNESS * share * rest * rest, _SHARPNESS * rest * share * share
     second = share * share * (np.float32(3) - share - share) - before

@@ -9,13 +9,14 @@ import numpy as np
 
 from likewise.arrays import Array, Bytes, Floats, Shape, shape_of, to_depth, to_float
 from likewise.image.color import with_channels
-from likewise.image.resample import resize, within
+from likewise.image.resample import blur, resize, within
 from likewise.vision.flow import destinations, flow, sample
 
 SMALLEST_SIDE = 32
 """DIS takes nothing smaller."""
 _FLOW_PIXELS = 130_000, 300_000
 _ITERATIONS, _REFINEMENTS = 16, 3
+_SMOOTHER = 10  # pixels
 _SAME_LIGHT = 24  # pixels over which a change of exposure is told from a change of things
 
 
@@ -33,7 +34,7 @@ class Frame:
         height, width = within(shape_of(color), pixels)
         small = resize(color, (max(height, SMALLEST_SIDE), max(width, SMALLEST_SIDE)))
         working = small if shape_of(small) == shape else resize(color, shape)
-        return cls(with_channels(to_float(working), 3), grey_bytes(small))
+        return cls(with_channels(to_float(working), 3), _grey_bytes(small))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +49,15 @@ class Motion:
     @classmethod
     def between(cls, frame: Frame, other: Frame) -> Self:
         shape = shape_of(frame.color)
-        steps = quick_flow(frame.grey, other.grey, shape)
+        steps = _flow(frame.grey, other.grey, shape)
+        gaps = frame.color - sample(other.color, destinations(steps))
+        # Noise in the flow would crumple paint and make it creep. So a smoother motion, and then
+        # none at all, is taken wherever it explains the frame as well.
+        smoother = blur(steps, _SMOOTHER)
+        left = frame.color - sample(other.color, destinations(smoother))
+        steps = smoother + (steps - smoother) * _gain(left, gaps, 0.3)
+        steps *= _gain(frame.color - other.color, gaps, 0.1)
         places = destinations(steps)
-        gaps = frame.color - sample(other.color, places)
-        # Noise would make paint creep, so whatever is as well explained by rest is at rest.
-        steps *= gain_over(frame.color - other.color, gaps, 0.1)
         change = size_of(gaps - cv2.blur(gaps, (2 * _SAME_LIGHT + 1,) * 2))
         height, width = shape
         change[cv2.inRange(places, np.full(2, -1.0), np.array([width, height], float)) == 0] = 1
@@ -67,19 +72,19 @@ class Motion:
         return sample(values, self.places)
 
 
-def grey_bytes(color: Array) -> Bytes:
+def _grey_bytes(color: Array) -> Bytes:
     grey = color[..., 0] if color.shape[2] == 1 else cv2.cvtColor(color, cv2.COLOR_RGB2GRAY)
     return to_depth(grey, np.dtype(np.uint8))
 
 
-def quick_flow(first: Bytes, second: Bytes, shape: Shape) -> Floats:
+def _flow(first: Bytes, second: Bytes, shape: Shape) -> Floats:
     """At another size, and in its pixels."""
     steps = resize(flow(first, second, 0, _ITERATIONS, _REFINEMENTS), shape)
     down, across = np.divide(shape, first.shape).tolist()
     return steps if down == across == 1 else cv2.transform(steps, np.diag([across, down]))
 
 
-def gain_over(without: Floats, moved: Floats, enough: float) -> Floats:
+def _gain(without: Floats, moved: Floats, enough: float) -> Floats:
     """From 0 to 1: how far moving lessens the gaps around each pixel, up to the share `enough`."""
     before, after = (cv2.blur(size_of(gaps), (13, 13)) for gaps in (without, moved))
     return np.asarray(((before - after) / (enough * before + 1e-4)).clip(0, 1)[..., None])

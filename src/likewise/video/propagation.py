@@ -15,15 +15,7 @@ from likewise.image.resample import blur, resize
 from likewise.runtime.job import Job
 from likewise.video.coordinates import advect, node_shape, render
 from likewise.video.expectation import Expectation
-from likewise.video.motion import (
-    SMALLEST_SIDE,
-    Frame,
-    Motion,
-    gain_over,
-    grey_bytes,
-    quick_flow,
-    size_of,
-)
+from likewise.video.motion import Frame, Motion, size_of
 from likewise.video.renewal import Renewal
 from likewise.vision import dino
 from likewise.vision.flow import destinations, sample
@@ -41,9 +33,8 @@ _MOST_STRAIN, _MOST_RETOUCH_STRAIN = 0.5, 1.2  # a logarithm of the stretch
 _OCCLUDED = 0.08  # a change from one frame to the next
 _WORSENING, _MARGIN = 1.15, 0.04  # of the accepted misfit, and beyond that
 _TINT_NOISE, _TINT_WEIGHT, _TINT_EXCUSED = 0.05, 1.5, 0.3
-_REGISTRATION = 0.3  # the share of the drift that each frame takes back
 _LOOK_AFTER, _LEAST_FRAMES = 0.25, 4  # a share of the frame renewed, over so many frames
-_SHADING_SIZE = 4  # nodes
+_SHADING_SIZE, _CREASE = 4, 4  # nodes
 _GOLDEN = 0.618034
 
 
@@ -93,7 +84,9 @@ class Propagator:
         self, state: State, footage: Pixels, frame: Frame, motion: Motion, seed: int, job: Job
     ) -> State:
         age, since, unseen = state.counts + np.array([1, 1, 0])
-        nodes = self._moved(state.nodes, frame, motion, age, job)
+        nodes = advect(state.nodes, motion.steps, 0.02 + 0.96 * (age * _GOLDEN % 1), job)
+        nodes[_STRAIN] += _strain(motion.steps)
+        nodes[_OFFSETS] = _relaxed(nodes[_OFFSETS].copy(), motion.steps)
         origins, grid = self._origins(nodes[_OFFSETS]), state.grid
         if since >= _LEAST_FRAMES and unseen > _LOOK_AFTER:
             grid, since, unseen = self._expectation.grid(frame.color, origins, job), 0, 0
@@ -105,7 +98,8 @@ class Propagator:
         strain = np.abs(nodes[..., 2]) + cv2.magnitude(nodes[..., 3], nodes[..., 4])
         stale = strain > (_MOST_RETOUCH_STRAIN if tint.shape[2] == 4 else _MOST_STRAIN)
         stale |= (excess > _MARGIN) | (blur(motion.change, 1)[..., 0] > _OCCLUDED)
-        stale = cv2.morphologyEx(stale.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))).view(bool)
+        stale = cv2.morphologyEx(stale.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
+        stale = stale.view(bool)
         if stale.any():
             # New paint continues the old, unless that was wrong or there was none.
             doubt = np.maximum(
@@ -149,27 +143,6 @@ class Propagator:
     def _origins(self, offsets: Floats) -> Floats:
         return cv2.scaleAdd(np.ascontiguousarray(offsets), 0.5, self._places)
 
-    def _moved(self, nodes: Floats, frame: Frame, motion: Motion, age: float, job: Job) -> Floats:
-        """Errors in the flow add up, so the footage is also registered with the key's own."""
-        nodes = advect(nodes, motion.steps, _dither(age), job)
-        half = node_shape(shape_of(nodes))
-        half = max(half[0], SMALLEST_SIDE), max(half[1], SMALLEST_SIDE)
-        was = sample(self._footage, self._origins(nodes[_OFFSETS]))
-        now, was = (resize(color, half) for color in (frame.color, was))
-        drift = quick_flow(grey_bytes(now), grey_bytes(was), half)
-        gain = gain_over(now - was, now - sample(was, destinations(drift)), 0.4)
-        # Only what moves is corrected, so that paint holds still where the footage does.
-        drift *= blur(gain**2, 1.5) * np.divide(shape_of(nodes), half, dtype=np.float32)[::-1]
-        speed = cv2.magnitude(*cv2.split(motion.steps))[..., None]
-        drift = resize(drift, shape_of(nodes)) * np.minimum(4 * speed, _REGISTRATION)
-        nodes, steps = (
-            advect(nodes, drift, _dither(age + 0.5), job),
-            blur(motion.steps + drift, 1.5),
-        )
-        slopes = [cv2.Sobel(steps, cv2.CV_32F, dx, 1 - dx, ksize=1) for dx in (1, 0)]
-        nodes[_STRAIN] += cv2.transform(cv2.merge(slopes), _STRAINS)
-        return nodes
-
     def _misfits(
         self, origins: Floats, soft: Floats, expected: Floats, tint: Floats
     ) -> tuple[Floats, Floats]:
@@ -182,8 +155,19 @@ def _wrong_tint(expected: Floats, tint: Floats) -> Floats:
     return np.maximum(size_of(expected - tint) - _TINT_NOISE, 0)
 
 
-def _dither(age: float) -> float:
-    return 0.02 + 0.96 * (age * _GOLDEN % 1)
+def _relaxed(offsets: Floats, steps: Floats) -> Floats:
+    """Small errors in the flow would add up to creases. Seams, and paint at rest, are left alone."""
+    pull = blur(offsets, _CREASE) - offsets
+    size, speed = (cv2.magnitude(*cv2.split(vectors)) for vectors in (pull, steps))
+    rate = (cv2.dilate(size, np.ones((2 * _CREASE + 1,) * 2)) < 1.3) * np.minimum(4 * speed, 0.5)
+    return np.asarray(offsets + rate[..., None] * pull)
+
+
+def _strain(steps: Floats) -> Floats:
+    """The symmetric part of the flow's gradient, since turning does paint no harm."""
+    steps = blur(steps, 1.5)
+    slopes = [cv2.Sobel(steps, cv2.CV_32F, dx, 1 - dx, ksize=1) for dx in (1, 0)]
+    return cv2.transform(cv2.merge(slopes), _STRAINS)
 
 
 def _following(footage: Floats, tint: Floats) -> Floats:
