@@ -47,6 +47,16 @@ def oil_painting(photo, rng):
     )
 
 
+def turning_cat(photo, time, size):
+    """A frame of the cat, which tilts its head while the camera draws back. `time` runs to 1."""
+    y, x = np.indices(size[::-1], np.float32)
+    sway, zoom = np.sin(np.pi * time) ** 2, 370 / size[0]
+    x, y = (x - size[0] / 2) * zoom * (1 + 0.1 * sway), (y - size[1] / 2) * zoom * (1 + 0.1 * sway)
+    angle = 0.22 * np.sin(2 * np.pi * time) * np.exp(-(((x**2 + y**2) / 150**2) ** 2))
+    x, y = x * np.cos(angle) - y * np.sin(angle), x * np.sin(angle) + y * np.cos(angle)
+    return cv2.remap(photo, np.float32(x + 235 - 20 * sway), np.float32(y + 150), cv2.INTER_CUBIC)
+
+
 def graded(photo):
     """Warm highlights, cool lifted shadows, and a vignette."""
     color = photo / 255
@@ -87,6 +97,11 @@ def main():
     save(coffee, "coffee.jpg")
     save(oil_painting(coffee, np.random.default_rng(1)), "coffee-oil.jpg")
     save(data.chelsea(), "cat.jpg")
+    frames = [turning_cat(data.chelsea(), number / 24, (320, 212)) for number in range(24)]
+    first, *rest = map(Image.fromarray, frames)
+    first.save(FOLDER / "cat.webp", save_all=True, append_images=rest, duration=80, quality=80)
+    large = oil_painting(turning_cat(data.chelsea(), 0, (480, 318)), np.random.default_rng(2))
+    save(cv2.resize(large, first.size, interpolation=cv2.INTER_AREA), "cat-key.jpg")
     save(data.rocket(), "rocket.jpg")
     save(astronaut, "astronaut.jpg")
     save(graded(astronaut), "astronaut-graded.jpg")

@@ -5,7 +5,7 @@ import runpy
 import numpy as np
 import pytest
 from helpers import PICTURES, unlikeness
-from PIL import Image
+from PIL import Image, ImageSequence
 
 SCRIPTS = sorted((PICTURES.parent / "gallery").glob("*.py"))
 
@@ -14,8 +14,9 @@ SCRIPTS = sorted((PICTURES.parent / "gallery").glob("*.py"))
 def test_gallery(script, tmp_path, monkeypatch, weights):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(script))
+    (path,) = tmp_path.iterdir()
     made, shown = (
-        np.asarray(Image.open(folder / f"{script.stem}.jpg"))
+        np.asarray(ImageSequence.all_frames(Image.open(folder / path.name))[-1].convert("RGB"))
         for folder in (tmp_path, PICTURES.parents[1] / "docs" / "pictures")
     )
     color, texture = unlikeness(made, shown)

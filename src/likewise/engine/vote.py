@@ -49,7 +49,10 @@ def vote(
 
     def band(first: int, end: int) -> None:
         sums = np.zeros((columns.length + lattice.patch_size) * LANES, np.float32)
-        _vote_rows(first, end, matches, taken, made, source.itemsize, channels, mask, *tables, sums)
+        scratch = sums, np.arange(len(columns.corners), dtype=np.int32)
+        _vote_rows(
+            first, end, matches, taken, made, source.itemsize, channels, mask, *tables, *scratch
+        )
 
     height, width = lattice.pixels
     pixels = min(BAND_PIXELS, max(_SMALLEST_BAND, height * width // 4))
@@ -72,15 +75,25 @@ def _vote_rows(
     row_shares: Floats,
     column_shares: Floats,
     sums: Floats,
+    voters: Ints,
 ) -> None:
     size, width = len(window), len(column_shares)
     for y in range(first, end):
-        for lane in range(0, channels, LANES):
+        voting = len(corners)
+        if unknown.size:  # only the patches that cover an unknown pixel of this row
+            voting = 0
+            for j in range(len(corners)):
+                covers = corners[j] + size > width
+                for x in range(corners[j], min(corners[j] + size, width)):
+                    covers |= unknown[y, np.uint32(x)]
+                voters[voting] = j
+                voting += covers
+        for lane in range(0, channels if voting else 0, LANES):
             for down in range(size):
                 i = covering[y, down]
                 if i < 0:
                     continue
-                for j in range(len(corners)):
+                for j in voters[:voting]:
                     top, left = unpack(np.int64(matches[i, j]))
                     sample = ((top + down) * source.width + left) * source.channels + lane
                     for across in range(size):

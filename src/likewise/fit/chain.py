@@ -94,6 +94,8 @@ class Chain:
             return self.first(colors) if self.first else colors
 
         self.map_colors(np.zeros((1, 1, 3), np.float32))  # any compiling, where it can be announced
+        if self.shading:
+            self.shading.shaded(np.zeros((1, 1, 3), np.float32), (1, 1), slice(0, 1), 1)
         blurred = None
         if spatial and spatial.blurs.any():
             blurred = mix_blurs(spatial.planes(begin(quarter_size(color))), spatial.blurs)
@@ -111,9 +113,7 @@ class Chain:
             if self.last:
                 colors = self.last(colors)
             if self.shading:
-                y, x = np.ogrid[rows, : shape[1]]
-                gain, lift = self.shading.at(shape, y, x, colors)
-                colors = (colors * gain + lift).clip(0, ceiling)
+                colors = self.shading.shaded(colors, shape, rows, ceiling)
             return colors
 
         return render

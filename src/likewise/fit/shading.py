@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from likewise.arrays import Array, Floats, Shape
+from likewise.arrays import Array, Floats, Shape, plain
 from likewise.fit.regression import (
     bending,
     locate,
@@ -16,6 +16,7 @@ from likewise.fit.regression import (
     tent_basis,
 )
 from likewise.fit.samples import CORE, Samples
+from likewise.runtime.jit import kernel
 
 _KNOTS = 13
 _VISIBLE = 3 / 255
@@ -52,6 +53,14 @@ class Shading:
         gain, lift, bend = (c.take(segment) + along * np.diff(c).take(segment) for c in self.curves)
         return gain, lift + bend * colors * (1 - colors).clip(0)
 
+    def shaded(self, colors: Floats, shape: Shape, rows: slice, ceiling: float) -> Floats:
+        """The same on whole rows, and clipped."""
+        y, x = np.ogrid[rows, : shape[1]]
+        places = plain(_position(int(self.layout[0]), shape, y, x)).ravel()
+        flat = plain(colors.astype(np.float32, copy=False)).reshape(-1, 3)
+        _shade(flat, places, plain(self.curves), np.float32(ceiling), made := np.empty_like(flat))
+        return made.reshape(colors.shape)
+
     def at_samples(self, samples: Samples, colors: Floats) -> tuple[Floats, Floats]:
         parts = np.split(colors, len(samples.origins))
         gains, lifts = zip(
@@ -69,6 +78,24 @@ class Shading:
 
     def describe(self) -> str:
         return "a vignette" if self.is_radial else "a graduated filter"
+
+
+@kernel
+def _shade(
+    colors: Floats, places: Floats, curves: Floats, ceiling: np.float32, made: Floats
+) -> None:
+    zero, one = np.float32(0), np.float32(1)
+    for n in range(len(places)):
+        position = places[n] * np.float32(_KNOTS - 1)
+        knot = np.uint32(min(position, np.float32(_KNOTS - 2)))
+        along = position - np.float32(knot)
+        gain = curves[0, knot] + along * (curves[0, knot + 1] - curves[0, knot])
+        lift = curves[1, knot] + along * (curves[1, knot + 1] - curves[1, knot])
+        bend = curves[2, knot] + along * (curves[2, knot + 1] - curves[2, knot])
+        for c in range(3):
+            value = colors[n, c]
+            value = value * gain + lift + bend * value * max(one - value, zero)
+            made[n, c] = min(max(value, zero), ceiling)
 
 
 def shading_terms(samples: Samples, shading: Shading | None) -> Floats:

@@ -17,7 +17,7 @@ from likewise.image.formats import jpeg, png, tiff, webp
 from likewise.image.metadata import exif
 from likewise.image.metadata.description import Description
 from likewise.image.metadata.ifd import SHORT, Tag
-from likewise.image.picture import Picture, upright
+from likewise.image.picture import Picture, as_stored
 from likewise.image.profiles import in_space
 from likewise.image.vips import VipsImage, from_vips, reason, set_block, to_vips, uses_vips
 from likewise.runtime.memory import check_memory
@@ -25,7 +25,6 @@ from likewise.runtime.memory import check_memory
 _DEFAULT_DPI = 72.0, 72.0
 _CLASSIC_TIFF_BYTES = 3_500_000_000  # past this a TIFF needs 64-bit offsets
 _AVIF_BITS = {1: 8, 2: 10}  # by the bytes of a sample; few viewers show twelve bits
-_UNDOING = {6: 8, 8: 6}  # every other orientation undoes itself
 
 
 @dataclass(frozen=True)
@@ -183,7 +182,7 @@ def _jpeg_stream(picture: Picture, exact: bool, losses: list[Loss]) -> tuple[byt
         from likewise.image.formats.jpeg_patch import patched
 
         stream, orientation = picture.compressed
-        color = upright(picture.color, _UNDOING.get(orientation, orientation))
+        color = as_stored(picture.color, orientation)
         old = from_vips(pyvips.Image.jpegload_buffer(stream, access="sequential"))
         if old.shape == color.shape:
             changed = np.logical_or.reduce(np.moveaxis(old != color, 2, 0))

@@ -25,6 +25,11 @@ def upright(samples: Array, orientation: int) -> Array:
     return samples[::-1] if orientation in (3, 4, 7, 8) else samples
 
 
+def as_stored(samples: Array, orientation: int) -> Array:
+    """The reverse of `upright`. All but the quarter turns undo themselves."""
+    return upright(samples, {6: 8, 8: 6}.get(orientation, orientation))
+
+
 @dataclass(frozen=True, eq=False)
 class Picture:
     """An upright image at its own depth.

@@ -131,12 +131,17 @@ def _cubic(
     right, far = min(column + channels, last), min(column + 2 * channels, last)
     total, line = filled(0), row - 1
     for weight in _taps(y - np.float32(row)):
-        start = min(max(line, 0), height - 1) * width * channels
-        across = add_scaled(filled(0), read_samples(style, start + left, size), a)
-        across = add_scaled(across, read_samples(style, start + column, size), b)
-        across = add_scaled(across, read_samples(style, start + right, size), c)
-        across = add_scaled(across, read_samples(style, start + far, size), d)
-        total, line = add_scaled(total, across, weight), line + 1
+        if weight != 0:
+            start = min(max(line, 0), height - 1) * width * channels
+            if a == 0:  # on a whole pixel
+                across = read_samples(style, start + (right if c > b else column), size)
+            else:
+                across = add_scaled(filled(0), read_samples(style, start + left, size), a)
+                across = add_scaled(across, read_samples(style, start + column, size), b)
+                across = add_scaled(across, read_samples(style, start + right, size), c)
+                across = add_scaled(across, read_samples(style, start + far, size), d)
+            total = add_scaled(total, across, weight)
+        line += 1
     return total
 
 
@@ -166,6 +171,8 @@ def _render_rows(
             # One sample for each side of any seam.
             color, waiting = filled(0), 15
             for leader in range(4):
+                if not waiting:
+                    break
                 if not waiting >> leader & 1:
                     continue
                 u = v = total = np.float32(0)

@@ -98,8 +98,7 @@ class Propagator:
         strain = np.abs(nodes[..., 2]) + cv2.magnitude(nodes[..., 3], nodes[..., 4])
         stale = strain > (_MOST_RETOUCH_STRAIN if tint.shape[2] == 4 else _MOST_STRAIN)
         stale |= (excess > _MARGIN) | (blur(motion.change, 1)[..., 0] > _OCCLUDED)
-        stale = cv2.morphologyEx(stale.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
-        stale = stale.view(bool)
+        stale = cv2.morphologyEx(stale.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))).view(bool)
         if stale.any():
             # New paint continues the old, unless that was wrong or there was none.
             doubt = np.maximum(
@@ -156,7 +155,7 @@ def _wrong_tint(expected: Floats, tint: Floats) -> Floats:
 
 
 def _relaxed(offsets: Floats, steps: Floats) -> Floats:
-    """Small errors in the flow would add up to creases. Seams, and paint at rest, are left alone."""
+    """Errors in the flow would add up to creases. Seams, and paint at rest, are left alone."""
     pull = blur(offsets, _CREASE) - offsets
     size, speed = (cv2.magnitude(*cv2.split(vectors)) for vectors in (pull, steps))
     rate = (cv2.dilate(size, np.ones((2 * _CREASE + 1,) * 2)) < 1.3) * np.minimum(4 * speed, 0.5)

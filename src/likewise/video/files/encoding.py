@@ -12,20 +12,20 @@ from typing import Any, Self
 import av
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import VideoReformatter
 
-from likewise.arrays import Shape, to_depth
+from likewise.arrays import Pixels, Shape, to_depth
 from likewise.defaults import Metadata
 from likewise.errors import Loss, OutputError
 from likewise.image import color_tags, hdr
 from likewise.image.alpha import premultiplied
 from likewise.image.color import with_channels
-from likewise.image.picture import Picture, upright
+from likewise.image.picture import Picture, as_stored
 from likewise.image.profiles import in_space
 from likewise.image.resample import resize
 from likewise.runtime.memory import check_memory
 from likewise.video.files.footage import Footage
-from likewise.video.files.movie import EXACT, LIMITED, UNSPECIFIED, Coding, Movie, usual_matrix
+from likewise.video.files.movie import Coding, Movie, usual_matrix
+from likewise.video.files.ycbcr import FULL, RGB, UNSPECIFIED, Converter
 
 _MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
 # With no B-frames, frames are stored in the order shown, and parts can simply be put end to end.
@@ -38,7 +38,7 @@ _OPTIONS = {
 }
 _LOSSLESS = "ffv1", "huffyuv", "ffvhuff", "utvideo", "rawvideo", "png", "qtrle"
 _HARMLESS_TAGS = "title", "copyright", "creation_time", "language", "timecode", "date"
-_UNDOING = {6: 8, 8: 6}  # every other orientation undoes itself
+_CLOCKED = "mpegts", "mpeg"
 _LONGEST_SIDE, _SMALLEST_HEVC = 16_384, 16
 
 
@@ -47,6 +47,7 @@ class Encoding:
     muxer: str
     encoder: str
     format: str
+    has_alpha: bool
     coding: Coding
     shape: Shape
     """As stored, which may be on its side."""
@@ -88,35 +89,33 @@ class Encoding:
         if bits < coding.bits:
             losses.append(f"it has {bits} bits; a folder of PNG or TIFF frames keeps {coding.bits}")
         format = f"yuv{'a' * alpha}{chroma}p" + (f"{bits}le" if bits > 8 else "")
+        if encoder == "ffv1" and coding.is_rgb:
+            format = (("bgr0", "bgra"), (f"gbrp{bits}le", f"gbrap{bits}le"))[bits > 8][alpha]
+            coding = replace(coding, matrix=RGB, range=FULL)
+        if abs(float(coding.aspect or 1) - 1) > 0.005 and encoder in ("ffv1", "libvpx-vp9"):
+            losses.append(f"its pixel aspect of {coding.aspect} is lost; .mp4 or .mov keeps it")
         notices = tuple(Loss(f"{path}: {loss}") for loss in losses)
         rate = footage.timing.rate.limit_denominator(1001)
-        return cls(muxer, encoder, format, coding, shape, rate or Fraction(1), notices)
+        return cls(muxer, encoder, format, alpha, coding, shape, rate or Fraction(1), notices)
 
     @contextmanager
     def part(self, path: Path, workers: int) -> Iterator[Callable[[Picture], None]]:
         """A function that adds a frame to a part."""
-        coding, convert = self.coding, VideoReformatter()
+        convert = Converter(self.coding.matrix, self.coding.range, self.has_alpha)
         with _writing(path, "matroska") as file:
-            stream: Any = file.add_stream(self.encoder, self.rate, _OPTIONS[self.encoder])
+            options = dict(_OPTIONS[self.encoder])
+            if self.encoder == "prores_ks":
+                options["profile"] = "4444" if "444" in self.format else "hq"
+            stream: Any = file.add_stream(self.encoder, self.rate, options)
             context, count = stream.codec_context, 0
             context.height, context.width = self.shape
             context.pix_fmt, context.thread_count = self.format, workers
             context.thread_type, context.gop_size = "AUTO", 250
             self._tag(context)
-            if "yuva" in self.format:
-                stream.metadata["alpha_mode"] = "1"
 
             def add(picture: Picture) -> None:
                 nonlocal count
-                frame = self._frame(picture)
-                frame.colorspace = coding.matrix  # the conversion keeps this tag, and uses it
-                frame = convert.reformat(
-                    frame,
-                    format=self.format,
-                    dst_color_range=coding.range or LIMITED,
-                    interpolation=EXACT,
-                    threads=1,
-                )
+                frame = convert.to_frame(self._pixels(picture), self.format)
                 frame.pts, frame.time_base, count = count, 1 / self.rate, count + 1
                 file.mux(stream.encode(frame))
 
@@ -131,8 +130,8 @@ class Encoding:
         if coding.aspect:
             context.sample_aspect_ratio = coding.aspect
 
-    def _frame(self, picture: Picture) -> av.VideoFrame:
-        coding, alpha = self.coding, "yuva" in self.format
+    def _pixels(self, picture: Picture) -> Pixels:
+        coding, alpha = self.coding, self.has_alpha
         color = with_channels(in_space(picture, coding.profile).color, 3)
         color = color if color.dtype == np.uint8 else to_depth(color, np.dtype(np.uint16))
         if picture.headroom is not None and color_tags.is_hdr(coding.transfer):
@@ -140,9 +139,7 @@ class Encoding:
         if alpha:
             opacity = premultiplied(picture, with_alpha=True)[..., -1:]
             color = np.concatenate([color, to_depth(opacity, color.dtype)], 2)
-        color = upright(color, _UNDOING.get(coding.orientation, coding.orientation))
-        format = (("rgb24", "rgba"), ("rgb48le", "rgba64le"))[color.itemsize > 1][alpha]
-        return av.VideoFrame.from_ndarray(np.ascontiguousarray(color), format)
+        return np.ascontiguousarray(as_stored(color, coding.orientation))
 
     def join(
         self, parts: Sequence[Path], footage: Footage, keep: Metadata, path: Path
@@ -158,13 +155,20 @@ class Encoding:
             self._tag(video.codec_context)
             if self.encoder == "libx265" and self.muxer != "matroska":
                 video.codec_context.codec_tag = "hvc1"  # Apple's players open no other
-            if self.encoder == "libvpx-vp9" and "yuva" in self.format:
+            if self.encoder == "prores_ks":
+                video.codec_context.codec_tag = "ap4h" if "444" in self.format else "apch"
+            if self.encoder == "libvpx-vp9" and self.has_alpha:
                 video.metadata["alpha_mode"] = "1"
             tracks, losses = [_pictures(parts, footage, video)], list[str]()
             if source:
                 tracks.append(_others(source, file, keep, losses))
                 _copy_tags(source, file, keep, losses)
-            for packet in heapq.merge(*tracks, key=lambda p: (p.dts or 0) * p.time_base):
+            # A broadcast stream's clock starts anywhere, which in another file is a blank lead.
+            lead = source.start_time if source and source.format.name in _CLOCKED else None
+            for packet in heapq.merge(*tracks, key=lambda p: p.dts * p.time_base):
+                shift = round(Fraction(lead or 0, av.time_base) / packet.time_base)
+                packet.pts = (packet.dts if packet.pts is None else packet.pts) - shift
+                packet.dts -= shift
                 file.mux(packet)
         return losses
 
@@ -198,7 +202,8 @@ def _others(source: Any, file: Any, keep: Metadata, losses: list[str]) -> Iterat
     copied, encoded = {}, {}
     for stream in (*source.streams.audio, *source.streams.subtitles):
         codec = stream.codec_context and stream.codec_context.codec.canonical_name
-        if codec and _holds(file, stream):
+        # Few players take uncompressed sound in an MP4.
+        if codec and _holds(file, stream) and (file.format.name, codec[:3]) != ("mp4", "pcm"):
             made = copied[stream.index] = file.add_stream_from_template(stream)
         elif codec and stream.type == "audio":
             encoder, channels = "libopus" if file.format.name == "webm" else "aac", stream.channels

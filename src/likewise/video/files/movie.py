@@ -13,7 +13,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
 from likewise.arrays import Bytes, Shape
 from likewise.errors import InputError, Loss
@@ -23,17 +23,18 @@ from likewise.image.picture import Picture, upright
 from likewise.runtime.job import Job
 from likewise.runtime.memory import check_memory
 from likewise.video.files.footage import LARGEST_FRAME, Footage, Timing
+from likewise.video.files.ycbcr import (
+    BT601,
+    BT709,
+    LIMITED,
+    MATRICES,
+    UNSPECIFIED,
+    Converter,
+    bits_of,
+    is_ycbcr,
+)
 from likewise.video.shots import thumbnail_shape
 
-# FFmpeg's quick conversion darkens a picture by a level each time.
-EXACT = (
-    Interpolation.BICUBIC
-    | Interpolation.ACCURATE_RND
-    | Interpolation.FULL_CHR_H_INT
-    | Interpolation.FULL_CHR_H_INP
-)
-# Code points of ITU-T H.273.
-RGB, BT709, UNSPECIFIED, BT601, LIMITED, FULL = 0, 1, 2, 6, 1, 2
 _WIDE_PRIMARIES = 9, 11, 12  # players show the others as sRGB's
 # Playlists and the like are left out, since they would open other files.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,flv,ogg,mxf,dv,nut,yuv4mpegpipe,h264,hevc"
@@ -63,6 +64,7 @@ class Coding:
     chroma: str = "420"
     matrix: int = BT709
     is_tagged: bool = True
+    is_rgb: bool = True
     range: int = LIMITED
     primaries: int = BT709
     transfer: int = BT709
@@ -73,17 +75,18 @@ class Coding:
     @classmethod
     def of(cls, stream: av.VideoStream, frame: av.VideoFrame) -> Self:
         format, turn = frame.format, frame.side_data.get("DISPLAYMATRIX")
-        is_yuv, tagged = format.name.startswith("yuv"), frame.colorspace != UNSPECIFIED
+        is_yuv = is_ycbcr(format)
+        tagged = frame.colorspace not in (UNSPECIFIED, 0, 3)  # nor RGB, nor reserved
         halved = format.chroma_width(2) == 1, format.chroma_height(2) == 1
         matrix = frame.colorspace if tagged else usual_matrix((frame.height, frame.width))
-        is_yuv |= any(halved)
         return cls(
             stream.codec_context.codec.canonical_name,
-            max(component.bits for component in format.components),
+            bits_of(format),
             "420" if halved[1] or format.name.startswith("gray") else "422" if halved[0] else "444",
             matrix if is_yuv else BT709,
             tagged or not is_yuv,
-            frame.color_range if is_yuv else LIMITED,
+            format.is_rgb,
+            LIMITED if format.is_rgb or format.has_palette else frame.color_range,
             frame.color_primaries,
             frame.color_trc,
             stream.sample_aspect_ratio or None,
@@ -174,6 +177,8 @@ class Movie(Footage):
     ) -> Iterator[av.VideoFrame]:
         """Every frame. A file that is cut short ends within a packet, or before its time."""
         length, reached, size = (file.duration or 0) / av.time_base, 0.0, self.path.stat().st_size
+        if file.format.name == "avi":  # FFmpeg scales its duration to whatever is left of the file
+            length = float(stream.frames * (stream.time_base or 0))
         longest, broken = 0.0, False
         for packet in file.demux():
             if (time := packet.pts or packet.dts) is not None and packet.time_base:
@@ -183,13 +188,18 @@ class Movie(Footage):
                 job.report("reading", (packet.pos or 0) / size)
                 longest = max(longest, float((packet.duration or 0) * (stream.time_base or 0)))
                 yield from stream.decode(packet)
-        if broken or (0 < reached < length - longest - _LEEWAY and file.format.name != "avi"):
+        if broken or 0 < reached < length - longest - _LEEWAY:
             raise InputError(
                 f"{self.name} is cut short, at {reached:.1f} seconds; copy or export it again"
             )
 
     def _describe(self, stream: av.VideoStream, frame: av.VideoFrame, job: Job) -> None:
         self.coding, self.has_sound = Coding.of(stream, frame), bool(stream.container.streams.audio)
+        if self.coding.matrix not in MATRICES:
+            raise InputError(
+                f"{self.name} has a colour matrix that Likewise does not know"
+                f" ({self.coding.matrix}); export it as BT.709 or BT.2020"
+            )
         turned, aspect = self.coding.orientation >= 5, self.coding.aspect or Fraction(1)
         self.shape = (frame.width, frame.height) if turned else (frame.height, frame.width)
         self.pixel_aspect = 1 / aspect if turned else aspect
@@ -215,22 +225,20 @@ class Movie(Footage):
                 )
                 decoded = (frame for packet in packets for frame in stream.decode(packet))
                 frames = (frame for frame in dropwhile(lambda frame: frame.pts != time, decoded))
-            convert, count = VideoReformatter(), 0
+            convert, count = Converter(self.coding.matrix, self.coding.range, self.has_alpha), 0
             for frame in islice(frames, numbers.start - first, numbers.stop - first):
                 count += 1
                 yield self._picture(frame, convert)
         if count < len(numbers):
             raise InputError(f"{self.name} has changed, or cannot be searched; export it again")
 
-    def _picture(self, frame: av.VideoFrame, convert: VideoReformatter) -> Picture:
+    def _picture(self, frame: av.VideoFrame, convert: Converter) -> Picture:
         coding, headroom = self.coding, None
-        if frame.colorspace == UNSPECIFIED and not frame.format.is_rgb:
-            frame.colorspace = coding.matrix
         deep = coding.bits > 8 or color_tags.is_hdr(coding.transfer)
-        format = (("rgb24", "rgba"), ("rgb48le", "rgba64le"))[deep][self.has_alpha]
-        pixels = convert.reformat(frame, format=format, interpolation=EXACT, threads=1).to_ndarray()
+        pixels = convert.to_pixels(frame, np.dtype(np.uint16 if deep else np.uint8))
         pixels = upright(pixels, coding.orientation)
-        color, alpha = pixels[..., :3].copy(), pixels[..., 3:].copy() if self.has_alpha else None
+        color = np.ascontiguousarray(pixels[..., :3])
+        alpha = pixels[..., 3:].copy() if self.has_alpha else None
         if color_tags.is_hdr(coding.transfer):
             color, headroom = hdr.with_headroom(color, coding.transfer)
         return Picture(

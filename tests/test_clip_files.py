@@ -1,0 +1,263 @@
+"""Clips keep what their files say, bad ones are refused, and stopped work goes on."""
+
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pytest
+from clips import ffmpeg, folder, gap, marked, need_av, pan, pixels, probe
+from helpers import COMMAND, PICTURES, grey, photo, write
+from PIL import Image
+
+import likewise
+from likewise.video import rendering
+
+CAT, PAINTING = photo("cat"), marked(photo("cat"))
+SOURCE = "-f lavfi -i sine=d=2.4 -framerate 25 -i clip/f%03d.png"
+VIDEOS = {
+    "plain.mp4": "-pix_fmt yuv420p -g 7",
+    "odd.mp4": "-vf crop=127:95 -pix_fmt yuv444p",
+    "full.mp4": "-vf scale=out_range=pc:out_color_matrix=bt709 -pix_fmt yuvj420p -colorspace bt709",
+    "wide.mov": "-vf setsar=4/3 -pix_fmt yuv420p -colorspace bt470bg",
+    "varying.mkv": "-vf select=mod(n\\,4) -vsync vfr -pix_fmt yuv420p -g 9",
+    "phone.mov": "-c:v libx265 -x265-params log-level=none:keyint=12 -pix_fmt yuv420p10le"
+    " -colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67",
+    "web.webm": "-cpu-used 8 -pix_fmt yuv420p",
+    "edit.mov": "-c:v prores_ks -c:a pcm_s16le -colorspace bt709",
+}
+KEPT = (
+    "codec_name pix_fmt width height sample_aspect_ratio color_space color_transfer side_data_list"
+)
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder(tmp_path / "clip", pan(CAT, 60))
+    write(Path("key.png"), pan(PAINTING, 1)[0])
+    Path("same.cube").write_text(
+        "LUT_3D_SIZE 2\n" + "".join(f"{n & 1} {n >> 1 & 1} {n >> 2}\n" for n in range(8))
+    )
+
+
+def decoded(path):
+    words = "-vsync 0 -vf scale=flags=accurate_rnd+full_chroma_int -f rawvideo -pix_fmt rgb24 -"
+    return np.frombuffer(ffmpeg("-i", path, *words.split()), np.uint8).reshape(-1, 3).astype(float)
+
+
+@pytest.mark.parametrize("name", [*VIDEOS, "turned.mp4"])
+def test_the_identity_keeps_everything(cli, here, name):
+    need_av()
+    if name in VIDEOS:
+        ffmpeg(*SOURCE.split(), *VIDEOS[name].split(), name)
+    else:
+        ffmpeg(*SOURCE.split(), "-pix_fmt", "yuv420p", "a.mp4")
+        with need_av().open("a.mp4") as old, need_av().open(name, "w") as new:
+            streams = [new.add_stream_from_template(stream) for stream in old.streams]
+            streams[0].set_display_rotation(90)
+            for packet in (packet for packet in old.demux() if packet.size):
+                packet.stream = streams[packet.stream.index]
+                new.mux(packet)
+    ran = cli("apply", "--filter", "same.cube", name)
+    assert ran.status == 0, ran.said
+    theirs, ours = probe(name), probe(ran.written[0])
+    assert np.allclose(ours["times"], theirs["times"], atol=1e-3)
+    for tag in KEPT.split():
+        assert ours["streams"][0].get(tag) == theirs["streams"][0].get(tag), tag
+    sounds = (
+        ffmpeg("-i", n, "-vn", "-c", "copy", "-map", "0:a", "-f", "data", "-")
+        for n in (name, ran.written[0])
+    )
+    assert next(sounds) == next(sounds)
+    before, after = decoded(name), decoded(ran.written[0])
+    assert np.abs((after - before).mean(0)).max() < 0.5
+    assert gap(after, before) < 3
+    clip = likewise.Clip(name)
+    frames = [picture.color for picture in clip.frames()]
+    assert all(np.array_equal(clip.frame(n).color, frames[n]) for n in range(0, len(frames), 5))
+    if name != "phone.mov":  # which is tone-mapped
+        assert (
+            gap(
+                frames[0].reshape(-1, 3) / (257 if frames[0].itemsize > 1 else 1),
+                before[: frames[0].size // 3],
+            )
+            < 1.5
+        )
+
+
+def test_a_folder_becomes_a_video_with_its_colours_alpha_and_rate(cli, here):
+    need_av()
+    frames = [np.dstack([frame, grey(frame)]) for frame in pan(CAT, 3)]
+    words = "apply", "--filter", "same.cube", folder(Path("clear"), frames), "--clip", "-o"
+    assert "cannot hold transparency" in cli(*words, "a.mp4").said[-1]
+    for name, error in ("a.mov", 1.5), ("a.mkv", 0.001):
+        assert cli(*words, name, "--rate", 29.97).status == 0
+        assert (
+            gap(
+                [picture.stacked() for picture in likewise.Clip(name).frames()][2]
+                / (257 if "mov" in name else 1),
+                frames[2],
+            )
+            < error
+        )
+    assert probe("a.mov")["streams"][0]["r_frame_rate"] == "30000/1001"
+
+
+def test_location_is_left_out(cli, here):
+    need_av()
+    ffmpeg(*SOURCE.split(), "-metadata", "location=+48.8+002.3/", "-metadata", "title=Cat", "a.mp4")
+    assert "location" in cli("apply", "--filter", "same.cube", "a.mp4", "-o", "b.mp4").said[0]
+    assert {"title"} == {"title", "location"} & set(probe("b.mp4")["format"]["tags"])
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".webp"])
+def test_animations_keep_their_times_and_loops(cli, here, suffix):
+    first, *rest = map(Image.fromarray, pan(CAT, 3))
+    first.save(f"a{suffix}", save_all=True, append_images=rest, duration=[50, 300, 70], loop=2)
+    assert cli("apply", "--filter", "same.cube", f"a{suffix}", "key.png", "-o", "out").status == 0
+    with Image.open(f"out/a{suffix}") as made:
+        assert made.info["loop"] == 2
+        times = [
+            (made.seek(n), made.load(), made.info["duration"])[2] for n in range(made.n_frames)
+        ]
+        assert times == [50, 300, 70]
+        assert gap(made.convert("RGB"), rest[-1]) < 5
+    assert Path("out/key.png").exists()
+
+
+def spoil(how):
+    if how == "gap":
+        Path("clip/f007.png").unlink()
+    elif how == "twice":
+        write(Path("clip/f7.jpg"), CAT)
+    elif how == "size":
+        write(Path("clip/f030.png"), CAT)
+    elif how == "shape":
+        write(Path("key.png"), CAT[:96, :96])
+    elif how == "empty":
+        for path in Path("clip").iterdir():
+            path.unlink()
+    elif "." in how:
+        need_av()
+        ffmpeg(*SOURCE.split(), *["-movflags", "+faststart"] * (how == "fast.mp4"), how)
+        Path(how).write_bytes((whole := Path(how).read_bytes())[: len(whole) * 3 // 4])
+        return how
+    return "clip"
+
+
+@pytest.mark.parametrize(
+    ("how", "words", "said"),
+    [
+        ("gap", "", "lacks frame 7"),
+        ("twice", "", "both frame 7"),
+        ("size", "", "f030.png is 451x300"),
+        ("shape", "", "key.png is 96x96"),
+        ("empty", "", "holds no pictures"),
+        ("", "--key 60 key.png", "has no frame 60"),
+        ("", "-o clip --force", "one of the inputs"),
+        ("", "-o out.png", "no name for a clip"),
+        *((name, "-o out.mp4", "cut short") for name in ("a.mp4", "fast.mp4", "a.mkv", "a.avi")),
+    ],
+)
+def test_bad_input_gets_one_line_before_any_work(cli, here, how, words, said):
+    clip = spoil(how)
+    before = set(Path().rglob("*"))
+    ran = cli("animate", clip, "--key", 0, "key.png", "--method", "local", *words.split())
+    assert (ran.status, len(ran.said)) == (1, 1), ran.said
+    assert said in ran.said[0]
+    assert set(Path().rglob("*")) == before
+
+
+def test_a_missing_extra_names_its_command(cli, here, monkeypatch):
+    for name in "movie", "encoding":
+        monkeypatch.delitem(sys.modules, f"likewise.video.files.{name}", raising=False)
+    monkeypatch.setitem(sys.modules, "av", None)
+    ran = cli("apply", "--filter", "same.cube", "clip", "--clip", "-o", "a.mp4")
+    assert 'pip install ".[video]"' in ran.said[-1]
+
+
+class StopError(Exception):
+    pass
+
+
+def keyed(clip="clip"):
+    keys = {n: marked(frame, n) for n, frame in enumerate(pan(CAT, 60)) if n in (4, 21)}
+    return likewise.animate(clip, key=keys, method="local")
+
+
+def colored(clip):
+    return likewise.colorize(likewise.Clip(clip), reference=CAT[40:200, 60:300], method="local")
+
+
+@pytest.mark.parametrize("verb", [keyed, colored])
+def test_work_that_is_stopped_again_and_again_gives_the_same_frames(here, monkeypatch, verb):
+    monkeypatch.setattr(rendering, "_PART", 5)
+    frames = pan(CAT, 26)
+    clip = folder(Path("short"), frames if verb is keyed else map(grey, frames))
+    for limit in 0.3, 0.6, 0.8:
+
+        def stop(progress, limit=limit):
+            if progress.fraction > limit:
+                raise StopError
+
+        with pytest.raises(StopError):
+            verb(clip).save("out", resume=True, progress=stop)
+    early = Path("out/f001.png").stat().st_mtime_ns
+    with pytest.raises(likewise.OutputError, match="--resume"):
+        verb(clip).save("out")
+    with pytest.raises(likewise.OutputError, match="mix two looks"):
+        likewise.upscale(likewise.Clip(clip), scale=2).save("out", resume=True)
+    verb(clip).save("out", resume=True)
+    assert Path("out/f001.png").stat().st_mtime_ns == early
+    made = [likewise.read(path).color for path in sorted(Path("out").iterdir())]
+    assert np.array_equal(made, pixels(verb(clip)))
+
+
+def test_ctrl_c_leaves_no_video_and_resume_finishes_it(cli, here):
+    need_av()
+    folder(Path("long"), pan(CAT, 200, 1))
+    words = "animate", "long", "--key", "0", "key.png", "--method", "local", "-o", "out.mp4"
+    with subprocess.Popen([*COMMAND, *words], stderr=subprocess.PIPE) as running:
+        while not Path(".out.mp4.unfinished/0/0.done").exists() and running.poll() is None:
+            time.sleep(0.01)
+        running.send_signal(signal.SIGINT)
+    assert running.returncode == 130
+    assert not Path("out.mp4").exists()
+    assert cli(*words, "--resume").status == 0
+    assert len(probe("out.mp4")["times"]) == 200
+    assert not list(Path().glob(".*"))
+
+
+def test_spans_run_in_other_processes(here):
+    clip = folder(Path("short"), pan(CAT, 24))
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        keyed(clip).save("there", executor=pool)
+    made = [likewise.read(path).color for path in sorted(Path("there").iterdir())]
+    assert np.array_equal(made, pixels(keyed(clip)))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_every_verb_takes_a_clip_on_a_cluster(cli, here):
+    distributed = pytest.importorskip("distributed")
+    folder(Path("grey"), map(grey, pan(CAT, 3)))
+    commands = (
+        "animate --key 1 key.png --method local",
+        "stylize --clip --style key.png --method local",
+        "grade --clip --like key.png --method local",
+        "colorize --clip --reference key.png --method local",
+        "upscale --clip --scale 2",
+        f"apply --clip {PICTURES / 'coffee.jpg'} {PICTURES / 'coffee-oil.jpg'}",
+    )
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
+    with distributed.LocalCluster(**options) as cluster:
+        for command in commands:
+            for place, more in ("here", ()), ("there", ("--scheduler", cluster.scheduler_address)):
+                ran = cli(*command.split(), "grey", "-o", place, "--force", *more)
+                assert ran.status == 0, ran.said
+            ours, theirs = (likewise.read(f"{place}/f002.png").color for place in ("here", "there"))
+            assert np.array_equal(ours, theirs), command
