@@ -168,3 +168,12 @@ def test_enlarged_footage_is_as_its_stills_are(tmp_path):
     made = pixels(likewise.upscale(likewise.Clip(folder(tmp_path, frames)), scale=2))
     assert np.array_equal(made[1], likewise.upscale(frames[1], scale=2).pixels)
     assert gap(made[2][:, 20:-24], made[1][:, 24:-20]) < 0.01
+
+
+def test_a_retouch_on_a_blank_wall_outlasts_what_moves_elsewhere(tmp_path, weights):
+    rng, frames, key = np.random.default_rng(0), rolling(24), np.zeros((*SHAPE, 4), np.uint8)
+    for frame in frames:
+        frame[:26] = to_bytes(rng.normal(60, 1, frame[:26].shape))
+    key[6:14, 60:68] = 255
+    last = animated(tmp_path, frames, {0: key}, method="semantic")[-1]
+    assert np.array_equal(last[:26, :, 0] > 160, key[:26, :, 0] > 0)

@@ -8,14 +8,17 @@ import cv2
 import numpy as np
 
 from likewise.arrays import Array, Bytes, Floats, Shape, shape_of, to_depth, to_float
-from likewise.image.color import with_channels
+from likewise.image.color import thinned, with_channels
 from likewise.image.resample import blur, resize, within
+from likewise.vision.features import flat
 from likewise.vision.flow import destinations, flow, sample
 
 SMALLEST_SIDE = 32
 """DIS takes nothing smaller."""
 _FLOW_PIXELS = 130_000, 300_000
 _ITERATIONS, _REFINEMENTS = 16, 3
+_NOISE = 0.3 / 255  # of the gaps: what flow gains on a blank wall by fitting its grain
+_CREEP = 0.04  # pixels
 _SMOOTHER = 10  # pixels
 _SAME_LIGHT = 24  # pixels over which a change of exposure is told from a change of things
 
@@ -52,11 +55,10 @@ class Motion:
         steps = _flow(frame.grey, other.grey, shape)
         gaps = frame.color - sample(other.color, destinations(steps))
         # Noise in the flow would crumple paint and make it creep. So a smoother motion, and then
-        # none at all, is taken wherever it explains the frame as well.
-        smoother = blur(steps, _SMOOTHER)
-        left = frame.color - sample(other.color, destinations(smoother))
-        steps = smoother + (steps - smoother) * _gain(left, gaps, 0.3)
-        steps *= _gain(frame.color - other.color, gaps, 0.1)
+        # the camera's alone, is taken wherever it explains the frame as well.
+        for simpler, enough in (blur(steps, _SMOOTHER), 0.3), (_camera(steps), 0.1):
+            left = frame.color - sample(other.color, destinations(simpler))
+            steps = simpler + (steps - simpler) * _gain(left, gaps, enough)
         places = destinations(steps)
         change = size_of(gaps - cv2.blur(gaps, (2 * _SAME_LIGHT + 1,) * 2))
         height, width = shape
@@ -84,10 +86,23 @@ def _flow(first: Bytes, second: Bytes, shape: Shape) -> Floats:
     return steps if down == across == 1 else cv2.transform(steps, np.diag([across, down]))
 
 
+def _camera(steps: Floats) -> Floats:
+    """The affine motion that most of the frame shares, and none at all if that is near enough."""
+    places = destinations(np.zeros_like(steps))
+    points, moved = (flat(thinned(array, 1000)) for array in (places, steps))
+    terms, weights = np.column_stack([points, np.ones(len(points))]), np.ones((len(points), 1))
+    for _ in range(8):
+        affine = np.linalg.lstsq(terms * weights, moved * weights)[0]
+        misses = np.linalg.norm(terms @ affine - moved, axis=1, keepdims=True)
+        weights = 1 / (1 + (misses / (np.median(misses) + 1e-3)) ** 2)
+    still = np.linalg.norm(terms @ affine, axis=1).mean() < _CREEP
+    return np.zeros_like(steps) if still else cv2.transform(places, affine.T)
+
+
 def _gain(without: Floats, moved: Floats, enough: float) -> Floats:
     """From 0 to 1: how far moving lessens the gaps around each pixel, up to the share `enough`."""
     before, after = (cv2.blur(size_of(gaps), (13, 13)) for gaps in (without, moved))
-    return np.asarray(((before - after) / (enough * before + 1e-4)).clip(0, 1)[..., None])
+    return np.asarray(((before - after - _NOISE) / (enough * before + 1e-4)).clip(0, 1)[..., None])
 
 
 def size_of(gaps: Floats) -> Floats:

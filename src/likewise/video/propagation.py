@@ -5,6 +5,7 @@ come into view, has been stretched too far, or has slid off the thing that it wa
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,13 +30,28 @@ _OFFSETS, _STRAIN, _ACCEPTED, _SEEN_AT = (
     np.s_[..., 6:],
 )
 _STRAINS = np.array([[1, 0, 0, 1], [1, 0, 0, -1], [0, 1, 1, 0]], np.float32) / 4
-_MOST_STRAIN, _MOST_RETOUCH_STRAIN = 0.5, 1.2  # a logarithm of the stretch
-_OCCLUDED = 0.08  # a change from one frame to the next
-_WORSENING, _MARGIN = 1.15, 0.04  # of the accepted misfit, and beyond that
+_WORSENING = 1.15  # of the accepted misfit
 _TINT_NOISE, _TINT_WEIGHT, _TINT_EXCUSED = 0.05, 1.5, 0.3
 _LOOK_AFTER, _LEAST_FRAMES = 0.25, 4  # a share of the frame renewed, over so many frames
 _SHADING_SIZE, _CREASE = 4, 4  # nodes
 _GOLDEN = 0.618034
+
+
+class _Limits(NamedTuple):
+    """Past which paint is renewed."""
+
+    strain: float
+    """A logarithm of the stretch."""
+    change: float
+    """From one frame to the next, as when something passes in front."""
+    misfit: float
+    same: float
+    """Footage nearer than this to the key's shows the same thing."""
+
+
+# A painting's marks can be replaced by others, but a retouch has a shape of its own.
+_PAINTING, _RETOUCH = _Limits(0.5, 0.08, 0.04, 0.012), _Limits(1.5, 0.14, 0.15, 0.16)
+_RETOUCHED = 0.04  # the most of the frame that a retouch covers
 
 
 @dataclass(frozen=True)
@@ -64,6 +80,8 @@ class Propagator:
         self._soft = blur(self._footage, 1)
         self._places = destinations(np.zeros((*shape, 2), np.float32))
         small = to_float(resize(paint, shape))
+        slight = small.shape[2] == 4 and small[..., 3].mean() < _RETOUCHED
+        self._limits = _RETOUCH if slight else _PAINTING
         self._expectation = Expectation(self._footage, small, model, job)
         self._expected = self._expectation.paint(self._expectation.own, self._footage, self._places)
         # As averaged as a frame's expected paint is, or the search would prefer dull patches.
@@ -94,10 +112,15 @@ class Propagator:
         expected = self._expectation.paint(grid, frame.color, nodes[_SEEN_AT].copy())
         soft, tint = blur(frame.color, 1), sample(self._tint, origins)
         unlike, wrong = self._misfits(origins, soft, expected, tint)
+        strain, limits = (
+            np.abs(nodes[..., 2]) + cv2.magnitude(nodes[..., 3], nodes[..., 4]),
+            self._limits,
+        )
+        # Paint that still lies on what it was painted on is right, whatever is expected there.
+        wrong *= (unlike / limits.same + strain / limits.strain - 0.5).clip(0, 1)
         excess = unlike + wrong - _WORSENING * nodes[_ACCEPTED]
-        strain = np.abs(nodes[..., 2]) + cv2.magnitude(nodes[..., 3], nodes[..., 4])
-        stale = strain > (_MOST_RETOUCH_STRAIN if tint.shape[2] == 4 else _MOST_STRAIN)
-        stale |= (excess > _MARGIN) | (blur(motion.change, 1)[..., 0] > _OCCLUDED)
+        stale = (strain > limits.strain) | (excess > limits.misfit)
+        stale |= blur(motion.change, 1)[..., 0] > limits.change
         stale = cv2.morphologyEx(stale.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))).view(bool)
         if stale.any():
             # New paint continues the old, unless that was wrong or there was none.
