@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import clips
 import engine
 import studio
 import verbs
@@ -25,6 +26,7 @@ SECTIONS = {
         verbs.gmic,
         verbs.upscale,
         verbs.batch,
+        clips.clips,
         studio.studio,
     )
 }

@@ -1,0 +1,45 @@
+"""Video at 1080p, from file to file."""
+
+import av
+import cv2
+import numpy as np
+from measure import LIKEWISE, PICTURES, mosaic, process, table
+from PIL import Image
+
+import likewise
+
+
+def film(data, name, count):
+    """The camera sways over photos while a disc crosses them, so something is always uncovered."""
+    ground, cat = np.asarray(mosaic(data, 2600, 1500)), np.asarray(Image.open(PICTURES / "cat.jpg"))
+    inside = np.hypot(*(np.indices((300, 300)) - 150))[..., None] < 150
+    with av.open(name, "w") as file:
+        stream = file.add_stream("libx264", 25, {"preset": "veryfast", "crf": "20"})
+        stream.width, stream.height = 1920, 1080
+        for number in range(count):
+            turn = 2 * np.pi * number / 200
+            centre = 1300 + 300 * np.sin(turn), 750 + 150 * np.sin(2 * turn)
+            frame = cv2.getRectSubPix(ground, (1920, 1080), centre)
+            left = round(800 + 600 * np.sin(2 * turn))
+            np.copyto(frame[400:700, left : left + 300], cat[:, 75:375], where=inside)
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
+        file.mux(stream.encode())
+    return name
+
+
+def clips(options):
+    def row(job, count, *words):
+        seconds, peak = process(*LIKEWISE, *words, "--force")
+        return [f"{job}, {count} frames", f"{seconds / count:.3f} s", f"{peak:.2f} GB"]
+
+    short, long = film(options.data, "short.mp4", 100), film(options.data, "long.mp4", 1000)
+    first = likewise.Clip(short).frame(0)
+    likewise.apply(PICTURES / "coffee.jpg", PICTURES / "coffee-oil.jpg", first).save("key.png")
+    likewise.learn(PICTURES / "astronaut.jpg", PICTURES / "astronaut-graded.jpg").save("a.likewise")
+    process(*LIKEWISE, "animate", film(options.data, "warm.mp4", 3), "--key", 0, "key.png")
+    table(
+        ["job", "a frame", "peak"],
+        row("`animate`, one key", 100, "animate", short, "--key", 0, "key.png"),
+        row("`animate`, one key", 1000, "animate", long, "--key", 0, "key.png"),
+        row("`apply` a grade and a vignette", 100, "apply", "--filter", "a.likewise", short),
+    )
