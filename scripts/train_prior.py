@@ -7,7 +7,6 @@ the scikit-image package and from generated pictures. Grass and brick are left o
 are measured on them.
 """
 
-import io
 from pathlib import Path
 
 import numpy as np
@@ -52,19 +51,8 @@ def dead_leaves(photos, side=1536):
     return picture.resize((side // 3, side // 3), Image.BICUBIC)
 
 
-def degraded(small):
-    """Sometimes as a JPEG, and sometimes with noise."""
-    kind = RANDOM.random()
-    if kind < 0.14:
-        file = io.BytesIO()
-        small.save(file, "JPEG", quality=int(RANDOM.integers(25, 92)))
-        return np.asarray(Image.open(file), np.float32)
-    noise = RANDOM.normal(0, RANDOM.uniform(1.5, 12), small.size[::-1]) if kind < 0.2 else 0
-    return (np.asarray(small) + noise).astype(np.float32)
-
-
 def batch(pictures, scale):
-    """Inputs (grey, and the size of its errors) and the sharp pictures that they came from."""
+    """Reduced pictures, and the sharp pictures that they came from."""
     inputs, targets, side = [], [], SIDE + 2 * MARGIN
     for _ in range(BATCH):
         picture = pictures[RANDOM.integers(len(pictures))]
@@ -72,9 +60,7 @@ def batch(pictures, scale):
         sharp = picture.crop((left, top, left + side * scale, top + side * scale))
         sharp = sharp.transpose(int(RANDOM.integers(7)))
         small = sharp.resize((side, side), Image.BICUBIC)
-        seen = degraded(small)
-        error = np.sqrt(np.mean((seen - np.asarray(small)) ** 2))
-        inputs.append(np.stack([seen, np.full_like(seen, error)]))
+        inputs.append(np.asarray(small, np.float32)[None])
         targets.append(
             np.asarray(sharp, np.float32)[
                 None, MARGIN * scale : -MARGIN * scale, MARGIN * scale : -MARGIN * scale
@@ -92,7 +78,7 @@ class Prior(torch.nn.Module):
         def weights(*shape, gain=1.0):
             return torch.nn.Parameter(torch.randn(shape) * gain / np.sqrt(np.prod(shape[1:])))
 
-        self.first, self.direct = weights(WIDTH, 2, 5, 5, gain=1.4), weights(WIDTH, 2, 5, 5)
+        self.first, self.direct = weights(WIDTH, 1, 5, 5, gain=1.4), weights(WIDTH, 1, 5, 5)
         self.body = torch.nn.ParameterList(
             weights(WIDTH * (1 + (n == DEPTH - 1)), WIDTH, 3, 3, gain=0.5) for n in range(DEPTH)
         )
@@ -102,7 +88,7 @@ class Prior(torch.nn.Module):
 
     def kernels(self):
         def blind_to_brightness(kernel):
-            return torch.cat([kernel[:, :1] - kernel[:, :1].mean((2, 3), True), kernel[:, 1:]], 1)
+            return kernel - kernel.mean((2, 3), True)
 
         passing = [torch.nn.init.dirac_(torch.zeros_like(kernel)) for kernel in self.body]
         body = [

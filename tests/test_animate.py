@@ -110,7 +110,7 @@ def test_nothing_crosses_a_cut_and_a_flash_is_none(cli, tmp_path):
     assert (ran.status, ran.written) == (0, ["clip-animated"])
     assert "resized" in ran.said[0]
     assert "110 to 115 are a shot with no key" in ran.said[1]
-    assert "another key" in ran.said[-1]
+    assert "another key: frame 110" in ran.said[-1]
     made = [likewise.read(path).color for path in sorted((tmp_path / "clip-animated").iterdir())]
     assert np.array_equal(made[9:], frames[9:])
     assert gap(made[1], pan(PAINTING, 2)[1]) < 0.5

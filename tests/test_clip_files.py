@@ -145,7 +145,9 @@ def spoil(how):
     elif "." in how:
         need_av()
         ffmpeg(*SOURCE.split(), *["-movflags", "+faststart"] * (how == "fast.mp4"), how)
-        Path(how).write_bytes((whole := Path(how).read_bytes())[: len(whole) * 3 // 4])
+        Path(how).write_bytes(
+            (whole := Path(how).read_bytes())[: len(whole) * (99 if "mkv" in how else 75) // 100]
+        )
         return how
     return "clip"
 

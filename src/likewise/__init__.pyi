@@ -24,6 +24,7 @@ from .tasks.apply import apply as apply
 from .tasks.apply import learn as learn
 from .tasks.colorize import Colorizer as Colorizer
 from .tasks.colorize import colorize as colorize
+from .tasks.fill.fill import Filling as Filling
 from .tasks.fill.fill import fill as fill
 from .tasks.grade import Grade as Grade
 from .tasks.grade import grade as grade

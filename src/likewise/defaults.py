@@ -28,3 +28,4 @@ STRENGTH: Final = 1.0
 STROKE_SCALE: Final = 1.0
 SATURATION: Final = 1.0
 RATE: Final = 24.0
+SENSITIVITY: Final = 1.0

@@ -54,7 +54,7 @@ class ClipResult:
     workers: int | None = None
     notices: list[str] = field(default_factory=list)
     """What the user should know, a line each. Saving adds to them."""
-    neediest: list[int] = field(default_factory=list)
+    neediest: list[int] | None = None
     """After saving a clip made from keys: the frames most in need of another, the worst first."""
 
     def save(
@@ -84,7 +84,7 @@ class ClipResult:
             new_job(self.workers, progress) as job,
         ):
             if not unfinished:
-                self.notices.append(f"{path} is finished, and is kept")
+                self.notices.append(Loss(f"{path} exists, and is kept; --force makes it anew"))
                 return Path(path)
             with job.part(0, 1 - _FINISHING):
                 records = render_all(self.spans, target, executor, job)
@@ -121,7 +121,8 @@ def _peaks(needs: np.typing.NDArray[np.float64]) -> list[int]:
         fine = np.flatnonzero(needs < 0.6 * worst)
         first, end = fine[fine < peak].max(initial=0), fine[fine > peak].min(initial=len(needs))
         # Paint goes both ways from a key, so the rest of the slope gains too.
-        needs[max(2 * first - peak, 0) : 2 * end - peak + 1] = 0
+        needs[max(2 * first + 2 - peak, 0) if first else 0 : 2 * end - peak - 1] = 0
+        needs[peak] = 0
     return peaks
 
 

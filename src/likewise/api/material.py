@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from dataclasses import field as member
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from likewise.defaults import Green, MaskIs
 from likewise.engine.field import Field
 from likewise.engine.pose import Pose, poses
 from likewise.engine.problem import LARGEST_SYNTHESIS, Settings, Source, Target
+from likewise.engine.rectification import Rectification
 from likewise.errors import InputError, OptionError
 from likewise.image.checks import check_size
 from likewise.image.masks import marked
@@ -33,6 +35,7 @@ class Material:
     """Each map's picture for every example, and its green if it is a normal map."""
     poses: tuple[Pose, ...]
     inputs: dict[str, Picture]
+    rectifications: dict[int, Rectification] = member(default_factory=dict)
 
     @classmethod
     def of(
@@ -84,7 +87,10 @@ class Material:
         return tuple(turn(pose, sources[pose.example]) for pose in self.poses)
 
     def finish(self, field: Field, inputs: Mapping[str, Picture], job: Job) -> Result:
-        field, inputs = replace(field, poses=self.poses), {**inputs, **self.inputs}
+        field, inputs = (
+            replace(field, poses=self.poses, rectifications=self.rectifications),
+            {**inputs, **self.inputs},
+        )
         maps = [
             replace(replayed(field, *group, job), inputs=inputs, notices=[]) for group in self.maps
         ]

@@ -1,14 +1,16 @@
 """What a field makes of pictures and of maps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
+import cv2
 import numpy as np
 
-from likewise.arrays import Floats, Pixels, shape_of, to_depth, to_float
+from likewise.arrays import Array, Floats, Pixels, Shape, shape_of, to_depth, to_float
 from likewise.defaults import Green
 from likewise.engine.field import Field
-from likewise.engine.pose import Pose
+from likewise.engine.rectification import Rectification
 from likewise.errors import InputError
 from likewise.image.alpha import is_opaque, premultiplied, unpremultiplied
 from likewise.image.picture import Picture, sources_of
@@ -50,15 +52,19 @@ def gather_map(field: Field, maps: Sequence[Picture], normal: Green | None, job:
     check_maps(field.example_shapes, maps, normal is not None)
     dtype = max((picture.color.dtype for picture in maps), key=lambda kind: kind.itemsize)
     layers = [to_depth(picture.stacked(), dtype) for picture in maps]
-    sources = [pose.of(layers[pose.example]) for pose in field.sources]
     # A float map may hold its vectors as they are, and not mapped to 0 to 1.
     zero = 0.0 if normal and min(layer[..., :2].min() for layer in layers) < -0.01 else 0.5
-    if normal:
-        up = normal == "up" or (normal == "auto" and _green_is_up(layers[0]))
-        sources = [
-            _turned(layer, pose, zero, up)
-            for layer, pose in zip(sources, field.sources, strict=True)
-        ]
+    up = normal == "up" or (normal == "auto" and _green_is_up(layers[0]))
+    for number, rectification in field.rectifications.items():
+        shape = field.used_shapes[number]
+        layers[number] = rectified(layers[number], rectification, shape)
+        if normal:
+            turn = partial(_rotated, rectification.turn(shape))
+            layers[number] = _turned(layers[number], turn, zero, up)
+    sources = [pose.of(layers[pose.example]) for pose in field.sources]
+    for number, pose in enumerate(field.sources):
+        if normal and (pose.flipped or pose.turns):
+            sources[number] = _turned(sources[number], pose.vector, zero, up)
     made = field.gather(sources, job)
 
     def to_unit_length(rows: slice) -> None:
@@ -80,11 +86,34 @@ def gather_map(field: Field, maps: Sequence[Picture], normal: Green | None, job:
     )
 
 
-def _turned(layer: Pixels, pose: Pose, zero: float, green_is_up: bool) -> Pixels:
-    if not (pose.flipped or pose.turns):
-        return layer
+def rectified(layer: Pixels, rectification: Rectification, shape: Shape) -> Pixels:
+    def warped(channels: Pixels) -> Pixels:
+        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        made = cv2.warpPerspective(
+            channels,
+            rectification.matrix,
+            shape[::-1],
+            flags=flags,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        return np.atleast_3d(made).clip(channels.min(), channels.max())
+
+    return np.concatenate([warped(layer[..., n : n + 4]) for n in range(0, layer.shape[2], 4)], 2)
+
+
+def _rotated(angle: float, right: Array, up: Array) -> tuple[Array, Array]:
+    cosine, sine = np.float32(np.cos(angle)), np.float32(np.sin(angle))
+    return cosine * right - sine * up, sine * right + cosine * up
+
+
+def _turned(
+    layer: Pixels,
+    turn: Callable[[Array, Array], tuple[Array, Array]],
+    zero: float,
+    green_is_up: bool,
+) -> Pixels:
     sign, turned = 1 if green_is_up else -1, layer.copy()
-    right, up = pose.vector(to_float(layer[..., 0]) - zero, sign * (to_float(layer[..., 1]) - zero))
+    right, up = turn(to_float(layer[..., 0]) - zero, sign * (to_float(layer[..., 1]) - zero))
     turned[..., 0], turned[..., 1] = (
         to_depth(part + zero, layer.dtype) for part in (right, sign * up)
     )

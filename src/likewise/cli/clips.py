@@ -40,8 +40,10 @@ class ClipRun:
         place = Path(self.output, stem) if self.output else clip.with_name(f"{stem}-{self.label}")
         return f"{place}{suffix}"
 
-    def do(self, path: Path, verb: Callable[[likewise.Clip], likewise.ClipResult]) -> list[int]:
-        """Write the result, and return the frames most in need of a key."""
+    def do(
+        self, path: Path, verb: Callable[[likewise.Clip], likewise.ClipResult]
+    ) -> list[int] | None:
+        """Write the result, and return the frames most in need of a key, if it was made now."""
         reporter = self.reporter
         reporter.start()
         result = verb(likewise.Clip(path, rate=self.rate, workers=self.workers, progress=reporter))

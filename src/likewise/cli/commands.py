@@ -204,7 +204,7 @@ def animate(clip: Path, key: tuple[tuple[int, Path], ...], **given: Any) -> None
     if neediest := run.clip_run.do(clip, verb):
         frames = ", then ".join(map(str, neediest))
         run.reporter.tell(f"most in need of another key: frame {frames}")
-    else:
+    elif neediest is not None:
         run.reporter.tell("no frame is in need of another key")
 
 
@@ -232,7 +232,8 @@ def frames(
     """
     reporter = console.Reporter(quiet)
     opened = likewise.Clip(clip, progress=reporter)
-    output = output or clip.resolve().with_name(f"{clip.resolve().stem}-keys")
+    clip = clip if clip.name not in ("", "..") else clip.resolve()
+    output = output or clip.with_name(f"{clip.stem}-keys")
     for path in opened.export(output, opened.numbers if every else numbers or None, **given):
         console.answer(path)
     shots = ", ".join(f"{shot[0]} to {shot[-1]}" for shot in opened.shots)
@@ -265,6 +266,15 @@ def _size(_context: click.Context, _option: click.Parameter, text: str) -> tuple
     return int(match[1]), int(match[2] or match[1])
 
 
+def _points(
+    _context: click.Context, _option: click.Parameter, texts: tuple[str, ...] | None
+) -> list[tuple[float, float]] | None:
+    try:
+        return [(float(x), float(y)) for x, y in (text.split(",") for text in texts or ())] or None
+    except ValueError:
+        raise click.BadParameter("give four points, such as 40,10 470,10 510,500 0,500.") from None
+
+
 @commands.command()
 @click.argument("examples", nargs=-1, required=True, type=FILE, metavar="EXAMPLE...")
 @click.option(
@@ -273,6 +283,15 @@ def _size(_context: click.Context, _option: click.Parameter, text: str) -> tuple
 @click.option("--tile", is_flag=True, help="Make opposite edges join.")
 @click.option("--tile-x", is_flag=True, help="Join only left and right.")
 @click.option("--tile-y", is_flag=True, help="Join only top and bottom.")
+@click.option(
+    "--corners",
+    nargs=4,
+    callback=_points,
+    metavar="X,Y X,Y X,Y X,Y",
+    help="Of a rectangle in the example, clockwise from its top left.",
+)
+@click.option("--keep-perspective", is_flag=True, help="Do not straighten the example.")
+@click.option("--keep-light", is_flag=True, help="Do not even out its light.")
 @options.material
 def texture(
     examples: tuple[Path, ...], tile: bool, tile_x: bool, tile_y: bool, **given: Any
@@ -309,6 +328,11 @@ def remap(field: Path, images: tuple[Path, ...], normal_map: bool, green: Any, *
 @options.images
 @file_option("--mask", "Light where the picture is to be filled. [default: its transparent pixels]")
 @options.mask_is
+@options.number("--grow", 0, "Widen the hole by so many pixels.")
+@click.option("--dust", is_flag=True, help="Find specks, hairs and scratches, and fill them.")
+@options.number("--sensitivity", defaults.SENSITIVITY, "For --dust, from 0 to 2.")
+@file_option("--save-mask", "Also write what was filled in one IMAGE.")
+@file_option("--avoid", "A mask of what must not be copied, nor taken for dust.")
 @file_option(
     "--example", "A picture to fill from, in place of the surroundings. May repeat.", multiple=True
 )
@@ -317,15 +341,21 @@ def remap(field: Path, images: tuple[Path, ...], normal_map: bool, green: Any, *
 @options.effort
 @options.batch
 def fill(
-    images: tuple[Path, ...], mask: Path | None, example: tuple[Path, ...], **given: Any
+    images: tuple[Path, ...], example: tuple[Path, ...], save_mask: Path | None, **given: Any
 ) -> int:
-    """Fill holes, and remove unwanted things."""
-    run = Run("filled", images, [mask, *example], given)
-    return run.each(
-        partial(
-            likewise.fill, mask=mask and likewise.read(mask), example=[*map(likewise.read, example)]
-        )
-    )
+    """Fill holes, remove unwanted things, and clean scans."""
+    masks = {name: given.pop(name) for name in ("mask", "avoid")}
+    run = Run("filled", images, [masks["mask"], *example, masks["avoid"]], given)
+    if save_mask:
+        run.claim_beside(save_mask, "--save-mask")
+        likewise.check_output(save_mask, force=run.force)
+
+    def save(result: Any) -> None:
+        console.answer(result.save_mask(save_mask, force=run.force))
+
+    layers: dict[str, Any] = {name: path and likewise.read(path) for name, path in masks.items()}
+    verb = partial(likewise.fill, **layers, example=[*map(likewise.read, example)])
+    return run.each(verb, save if save_mask else None)
 
 
 _colors = options.number("--colors", defaults.COLORS, "How many colours the palette has.")
@@ -393,6 +423,15 @@ def palette(image: Path, **given: Any) -> int:
 @click.option("--scale", type=float, required=True, metavar="N", help="From just over 1 to 8.")
 @file_option("--example", "A sharp picture of similar things. May repeat.", multiple=True)
 @click.option("--detail", is_flag=True, help="Invent fine texture from the examples.")
+@click.option("--tile", is_flag=True, help="Keep a tile seamless.")
+@click.option(
+    "--restore/--no-restore",
+    default=True,
+    help="Undo JPEG's faults, grain and softness. [default: yes]",
+)
+@click.option(
+    "--pixel-art/--no-pixel-art", default=None, help="Keep square pixels. [default: if it looks so]"
+)
 @options.effort
 @options.batch_or_clips
 def upscale(images: tuple[Path, ...], example: tuple[Path, ...], **given: Any) -> int:

@@ -124,7 +124,7 @@ material = together(
         type=FILE,
         metavar="FILE",
         multiple=True,
-        help="An aligned map to carry along. May repeat.",
+        help="An existing map of the example, to carry along. May repeat.",
     ),
     click.option(
         "--normal-map",
@@ -132,7 +132,7 @@ material = together(
         type=FILE,
         metavar="FILE",
         multiple=True,
-        help="The same, with vectors that turn.",
+        help="The same for a normal map, whose vectors turn.",
     ),
     green,
     file_option("--save-field", "Store the field, for `remap`."),

@@ -53,8 +53,6 @@ class Run:
             saving,
             self.reporter,
         )
-        if self.clips and self._sheet:
-            raise click.UsageError("--sheet is for a picture, not a clip.")
         self.outputs: list[Path] = []
         """Of the pictures that are to be done."""
         self._batch = None
@@ -90,7 +88,9 @@ class Run:
 
     def claim_beside(self, path: Path, option: str) -> None:
         """Check a further output that only a run on one image can have."""
-        if self.clips or len(self.outputs) > 1 or self._scheduler:
+        if self.clips:
+            raise click.UsageError(f"{option} is for a picture, not a clip.")
+        if len(self.outputs) > 1 or self._scheduler:
             raise click.UsageError(f"{option} is for one image, made on this machine.")
         self.claim(path)
         likewise.check_destination(path, self.inputs, self.force)

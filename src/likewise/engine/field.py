@@ -1,7 +1,8 @@
 """The engine's answer: which source patch stands at each place in the target."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from dataclasses import field as member
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from likewise.arrays import Ints, Pixels, Shape
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import ROW, Matches
 from likewise.engine.pose import Pose
+from likewise.engine.rectification import Rectification
 from likewise.engine.vote import vote
 from likewise.runtime.job import Job
 
@@ -29,6 +31,8 @@ class Field:
     """The row at which each source starts in the stack that `matches` points into."""
     poses: tuple[Pose, ...] = ()
     """What each source is, where some are flipped or turned examples."""
+    rectifications: Mapping[int, Rectification] = member(default_factory=dict)
+    """By example, for those that were straightened before any flip or turn."""
 
     @property
     def sources(self) -> tuple[Pose, ...]:
@@ -36,6 +40,15 @@ class Field:
 
     @property
     def example_shapes(self) -> list[Shape]:
+        straightened = self.rectifications
+        return [
+            straightened[number].example_shape if number in straightened else shape
+            for number, shape in enumerate(self.used_shapes)
+        ]
+
+    @property
+    def used_shapes(self) -> list[Shape]:
+        """Of the examples once straightened."""
         pairs = zip(self.sources, self.source_shapes, strict=True)
         return list({pose.example: pose.unposed(shape) for pose, shape in pairs}.values())
 
@@ -58,6 +71,10 @@ class Field:
                 for axis in np.indices(shape, sparse=True)
             )
             places[here] = np.stack([np.full_like(y, pose.example), *axes], 1)
+        for example, straightened in self.rectifications.items():
+            here = places[..., 0] == example
+            found = np.stack(straightened.in_example(places[here, 1], places[here, 2]), 1)
+            places[here, 1:] = found.round().clip(0, np.subtract(straightened.example_shape, 1))
         return places
 
     def gather(self, layers: Sequence[Pixels], job: Job) -> Pixels:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from likewise.engine.lattice import Lattice
 from likewise.engine.matches import ROW
 from likewise.engine.pose import Pose
 from likewise.engine.pyramid import LONGEST_SIDE
+from likewise.engine.rectification import Rectification
 from likewise.runtime.stored import expect, opened, store
 
-VERSION = 1
+VERSION = 2
 
 
 def save_field(field: Field, path: Path, inputs: Iterable[Path], force: bool) -> None:
@@ -22,6 +24,10 @@ def save_field(field: Field, path: Path, inputs: Iterable[Path], force: bool) ->
         "patch_size": lattice.patch_size,
         "step": lattice.rows.step,
         "wrap": [lattice.rows.wrap, lattice.columns.wrap],
+        "straightened": [
+            {"example": number, "matrix": matrix.tolist(), "shape": shape}
+            for number, (matrix, shape) in field.rectifications.items()
+        ],
     }
     sources = zip(field.sources, field.source_shapes, field.origins, strict=True)
     table = np.array([(*pose, *shape, origin) for pose, shape, origin in sources], np.int32)
@@ -32,7 +38,7 @@ def save_field(field: Field, path: Path, inputs: Iterable[Path], force: bool) ->
 
 def load_field(path: Path) -> Field:
     """Everything is checked, since the kernels follow a field without looking."""
-    with opened(path, "field", VERSION) as (_, record, arrays):
+    with opened(path, "field", VERSION) as (version, record, arrays):
         (height, width), size, step = record["shape"], record["patch_size"], record["step"]
         down, across = record["wrap"]
         expect(all(type(value) is int for value in (height, width, size, step)))
@@ -59,11 +65,20 @@ def load_field(path: Path) -> Field:
             )
         poses = tuple(Pose(row[0], bool(row[1]), row[2]) for row in table.tolist())
         shapes = tuple(zip(heights.tolist(), widths.tolist(), strict=True))
-        field = Field(lattice, matches, shapes, tuple(origins.tolist()), poses)
+        straightened = dict(map(_rectification, record["straightened"] if version > 1 else ()))
+        expect(set(straightened) <= set(examples.tolist()))
+        field = Field(lattice, matches, shapes, tuple(origins.tolist()), poses, straightened)
         expect(
             all(
-                p.unposed(s) == field.example_shapes[p.example]
+                p.unposed(s) == field.used_shapes[p.example]
                 for p, s in zip(poses, shapes, strict=True)
             )
         )
         return field
+
+
+def _rectification(record: dict[str, Any]) -> tuple[int, Rectification]:
+    matrix, (height, width) = np.array(record["matrix"], float), record["shape"]
+    expect(matrix.shape == (3, 3) and np.isfinite(matrix).all() and np.linalg.det(matrix))
+    expect(all(type(value) is int for value in (height, width, record["example"])))
+    return record["example"], Rectification(matrix, (height, width))

@@ -36,7 +36,7 @@ def off_canvas(painted: Pixels, shape: Shape, dtype: np.dtype[np.generic], job: 
         return to_depth(resize(painted, shape, cv2.INTER_LANCZOS4).clip(0, 1), dtype)
     grey = luminance(painted)
     factor = next((factor for factor in FACTORS if factor >= ratio), FACTORS[-1])
-    sharp = Enlarger.fit(factor, 0, [], job)(grey[..., 0], 1, job)[..., None]
+    sharp = Enlarger.fit(factor, [], job)(grey[..., 0], 1, job)[..., None]
     sharp, tint = resize(sharp, shape, cv2.INTER_CUBIC), painted - grey
     made = np.empty((*shape, painted.shape[2]), dtype)
 

@@ -65,6 +65,10 @@ def animate(
     """
     check_choice("method", method, ModelMethod)
     check_count("seed", seed, 0, 2**64 - 1)
+    if not isinstance(key, Mapping | None) or not isinstance(
+        keys, Mapping | str | os.PathLike | None
+    ):
+        raise OptionError('give keys by their frames\' numbers, as in key={0: "painted.png"}')
     images = _gathered(key, keys)
     opening = share_of(progress, 0, 0.8)
     clip = clip if isinstance(clip, Clip) else Clip(clip, workers=workers, progress=opening)
@@ -75,10 +79,16 @@ def animate(
     shared = replace(
         painter(clip, method, folder(model), seed), mattes=mattes.footage if mattes else None
     )
-    for number in images:
-        clip.check_has(number)
+    for number, image in images.items():
+        if number not in clip.numbers:
+            name = image if isinstance(image, str | os.PathLike) else "a key"
+            raise InputError(
+                f"{clip.footage.name} has no frame {number}, which {name} is for;"
+                f" use one from {clip.numbers[0]} to {clip.numbers[-1]}"
+            )
     made: dict[int, Key] = {}
-    recipe: dict[str, object] = {"--method": method, "--seed": seed, "command": "animate"}
+    painted: list[object] = []
+    recipe = {"command": "animate", "key": painted, "--method": method, "--seed": seed}
     recipe["--mattes"] = mattes and [os.stat(file).st_mtime_ns for file in mattes.footage.files]
     sources, depth = list[Path](), np.dtype(np.uint8)
     with new_job(workers, share_of(progress, 0.9, 1)) as job:
@@ -89,7 +99,7 @@ def animate(
             # A file is read again when it is needed, so that any number of keys fit in memory.
             kept = picture.path if isinstance(image, str | os.PathLike) else picture
             made[number] = Key(number, partial(_fitted, kept or picture))
-            recipe[f"key {number}"] = kept if isinstance(kept, Path) else picture.stacked()
+            painted += number, kept if isinstance(kept, Path) else picture.stacked()
             sources += picture.sources
         if shared.model:
             shared.model(job)  # any download comes first, and only once
@@ -133,8 +143,8 @@ def _gathered(*given: PathLike | Mapping[int, ImageLike] | None) -> dict[int, Im
 def _check_mattes(mattes: Clip, clip: Clip) -> None:
     if len(mattes.numbers) != len(clip.numbers):
         raise InputError(
-            f"{mattes.footage.name} has {len(mattes.numbers)} frames but {clip.footage.name} has"
-            f" {len(clip.numbers)}; give a matte for each frame"
+            f"{mattes.footage.name} and {clip.footage.name} have {len(mattes.numbers)} and"
+            f" {len(clip.numbers)} frames; give a matte for each frame"
         )
     check_same_shape(_outline(mattes), _outline(clip))
 

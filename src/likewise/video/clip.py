@@ -46,8 +46,12 @@ class Clip:
         workers: int | None = None,
         progress: ProgressCallback | None = None,
     ) -> None:
-        if not _RATES[0] <= rate <= _RATES[1]:
+        if not isinstance(rate, int | float | Fraction) or not _RATES[0] <= rate <= _RATES[1]:
             raise OptionError(f"rate is {rate!r}; use a number from {_RATES[0]} to {_RATES[1]}")
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(
+                f"the clip is a {type(path).__name__}; pass the path of a video or a folder"
+            )
         self.footage = _open(Path(path), rate)
         with Job(workers, progress) as job:
             found = survey(self.footage.survey(job))
@@ -128,6 +132,8 @@ def _open(path: Path, rate: float) -> Footage:
         television = Fraction(round(rate * 1.001) * 1000, 1001)
         near = abs(television - rate) < 0.005 and rate % 1
         return Folder(path, television if near else Fraction(rate).limit_denominator(1000))
+    if rate != defaults.RATE:
+        raise OptionError(f"rate is for a folder, and {path} has times of its own; leave it out")
     if (kind := identify(path)) in ("gif", "webp"):
         return Animation(path)
     if kind:

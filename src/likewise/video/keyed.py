@@ -146,7 +146,9 @@ class Keyed(Span):
             if backward and (motion or not forward):
                 offsets = _load_offsets(scratch, number, footage)
                 paints.append(backward.painted(offsets, take.picture.color, take.frame, job))
-            paints = paints or [(take.picture.color, _NO_MISFIT)]
+            paints = paints or [
+                (take.picture.color, _NO_MISFIT + (number == start))
+            ]  # it needs a key most
             color, misfits = paints[0][0], [misfit for _, misfit in paints]
             if len(paints) == 2 and motion:
                 shares = handover.step(

@@ -31,18 +31,17 @@ ALL_POSES = poses(1, True, True)
 @dataclass(frozen=True, eq=False)
 class Enlarger:
     factor: int
-    noise: float
     anchors: Floats
     """(features, kinds). A pixel is of the kind whose anchor its features point most toward."""
     heads: Floats
     """(kinds, features, factor * factor)."""
 
     @classmethod
-    def fit(cls, factor: int, noise: float, examples: Sequence[Sequence[Floats]], job: Job) -> Self:
+    def fit(cls, factor: int, examples: Sequence[Sequence[Floats]], job: Job) -> Self:
         """Each group of sharp planes in `examples` has an equal share of the samples."""
         head = prior.head(factor)
-        prior.features(np.zeros((20, 20), np.float32), 0)  # any compiling, where it is announced
-        plain = cls(factor, noise, np.ones((len(head), 1), np.float32), head[None])
+        prior.features(np.zeros((20, 20), np.float32))  # any compiling, where it is announced
+        plain = cls(factor, np.ones((len(head), 1), np.float32), head[None])
         rng = np.random.default_rng(0)
         crops = [crop for planes in examples for crop in _crops(planes, factor, rng)]
         if len(crops) < 10:
@@ -73,9 +72,7 @@ class Enlarger:
 
         corrections, agreement, size = zip(*job.map(correct, range(anchors.shape[1])), strict=True)
         belief = np.clip(sum(agreement) / (sum(size) + 1e-12), 0, 1)
-        return cls(
-            factor, noise, anchors, (head + belief * np.array(corrections)).astype(np.float32)
-        )
+        return cls(factor, anchors, (head + belief * np.array(corrections)).astype(np.float32))
 
     def __call__(self, grey: Floats, views: int, job: Job) -> Floats:
         """The plane enlarged, averaged over so many `views`: its flips and turns."""
@@ -97,7 +94,7 @@ class Enlarger:
         return made
 
     def _enlarged(self, padded: Floats) -> Floats:
-        features = prior.features(padded, self.noise)
+        features = prior.features(padded)
         height, width, count = features.shape
         features = features.reshape(-1, count)
         kinds = (features @ self.anchors).argmax(1).astype(np.uint8)
@@ -157,7 +154,7 @@ def _training_samples(
     held = pose.of((y[:, None] + 2 * x) % 5 == 0)
     rim = min(MARGIN, max(1, (min(small.shape) - _TRAINING_TILE) // 2))
     inner = np.s_[rim:-rim, rim:-rim]
-    features = prior.features(np.pad(small, MARGIN - rim, "edge"), 0)
+    features = prior.features(np.pad(small, MARGIN - rim, "edge"))
     blocks = sharp.reshape(len(small), factor, -1, factor).swapaxes(1, 2) - small[..., None, None]
     features, blocks = features.reshape(-1, features.shape[2]), blocks[inner].reshape(-1, factor**2)
     return features, blocks - features @ prior.head(factor), held[inner].ravel()

@@ -1,29 +1,67 @@
 """Filling holes from the rest of the picture, or from other pictures."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+import cv2
 import numpy as np
 
 from likewise import defaults
-from likewise.api.options import engine_settings, new_job, numbered, read_all, stated
+from likewise.api.options import (
+    check_choice,
+    check_count,
+    check_number,
+    engine_settings,
+    new_job,
+    numbered,
+    read_all,
+    stated,
+)
 from likewise.api.result import Result, finish
 from likewise.arrays import Mask, Pixels, to_depth, to_float, white
 from likewise.defaults import MaskIs, Quality
 from likewise.engine.problem import LARGEST_SYNTHESIS, Settings, Source
 from likewise.engine.pyramid import whole_patches
-from likewise.errors import InputError
-from likewise.image.alpha import shown, solid
-from likewise.image.checks import check_large_enough
+from likewise.errors import InputError, OptionError
+from likewise.image.alpha import shown, solid, visible_color
+from likewise.image.checks import check_large_enough, note_clipping
 from likewise.image.color import with_channels
 from likewise.image.masks import marked
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.read import LARGEST, ImageLike
 from likewise.image.resample import fill_smoothly
-from likewise.runtime.job import ProgressCallback
-from likewise.tasks.fill.piece import Filler, described
-from likewise.tasks.fill.windows import around, bounds, pieces
+from likewise.image.write import write
+from likewise.runtime.job import Job, ProgressCallback
+from likewise.tasks.fill.piece import Filler
+from likewise.tasks.fill.specks import fill_specks
+from likewise.tasks.fill.surroundings import described
+from likewise.tasks.fill.windows import around, bounds, pieces, widened
+from likewise.vision.dust import find_dust
+
+_RIM = 2  # pixels
+_MOST_UNKNOWN = 0.5  # of the picture: amid so many holes, every known pixel is needed
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Filling(Result):
+    """A `Result` that says what was filled.
+
+    Example:
+        >>> likewise.fill("rocket.jpg", dust=True).save_mask("dust.png").name
+        'dust.png'
+    """
+
+    mask: Mask
+    """(height, width), true where it was filled."""
+
+    def save_mask(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Write that in white on black, to be corrected and given to `fill` as its mask."""
+        marks = Picture(self.mask[..., None] * np.uint8(255), sources=self.picture.sources)
+        write(marks, Path(path), force)
+        return Path(path)
 
 
 def fill(
@@ -31,6 +69,10 @@ def fill(
     *,
     mask: ImageLike | None = None,
     mask_is: MaskIs = defaults.AUTO,
+    grow: int = 0,
+    dust: bool = False,
+    sensitivity: float = defaults.SENSITIVITY,
+    avoid: ImageLike | None = None,
     example: ImageLike | Sequence[ImageLike] = (),
     coherence: float = defaults.COHERENCE,
     patch_size: int = defaults.FILL_PATCH_SIZE,
@@ -38,19 +80,23 @@ def fill(
     seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
-) -> Result:
+) -> Filling:
     """Replace what `mask` marks of `image`, or else its clear pixels, with what lies behind.
 
     Args:
         mask: Light where the picture is to be filled, or strokes on a transparent layer.
         mask_is: Which part of the mask is marked: the "light", "dark", "opaque" or "clear" one,
             or what is "changed" from the image. "auto" refuses a mask whose meaning is not plain.
+        grow: Widen the hole by so many pixels, for a mask that fits too tightly.
+        dust: Find specks, hairs and scratches, light or dark, and fill those as well.
+        sensitivity: For `dust`, from 0, only what is plain, to 2, whatever might be.
+        avoid: A mask of what must not be copied into the hole, nor taken for dust.
         example: Pictures to fill from, in place of the hole's surroundings.
 
     The other options are those of `synthesize`.
 
     Returns:
-        A `Result` in which no pixel outside the hole has changed.
+        A `Filling` in which no pixel outside the hole has changed.
 
     Raises:
         InputError: The mask's meaning is unclear, or it leaves nothing to fill from.
@@ -60,39 +106,89 @@ def fill(
         True
     """
     settings = engine_settings(quality, seed, coherence=coherence, patch_size=patch_size)
-    mask_is = stated(mask_is, mask)
+    grow, masks = check_count("grow", grow, 0, 1000), {"mask": mask, "mask to avoid": avoid}
+    if check_number("sensitivity", sensitivity, 0, 2) != defaults.SENSITIVITY and not dust:
+        raise OptionError("sensitivity is for finding dust; ask for that with --dust")
     with new_job(workers, progress) as job:
-        inputs = read_all({"image": image} | ({} if mask is None else {"mask": mask}), job, LARGEST)
+        given = {role: layer for role, layer in masks.items() if layer is not None}
+        inputs = read_all({"image": image} | given, job, LARGEST)
         examples = read_all(numbered("example", example), job, LARGEST_SYNTHESIS)
-        picture, inputs = inputs["image"], inputs | examples
-        if mask is None:
-            hole = _transparent(picture)
+        picture, inputs, avoided = inputs["image"], inputs | examples, None
+        if avoid is not None:
+            avoided = marked(
+                inputs["mask to avoid"], picture, stated(mask_is, avoid), job, small=False
+            )
+        if mask is not None:
+            hole = marked(inputs["mask"], picture, stated(mask_is, mask), job, small=not examples)
         else:
-            hole = marked(inputs["mask"], picture, mask_is, job, small=not examples)
-        if not hole.any():
+            check_choice("mask is", mask_is, MaskIs)
+            hole = np.zeros(picture.shape, bool) if dust else _transparent(picture)
+        hole, specks = widened(hole, grow), None
+        if dust:
+            with job.part(0, 0.5):
+                specks = _dust(
+                    picture, sensitivity, grow, hole if avoided is None else hole | avoided, job
+                )
+        whole = hole if specks is None else hole | specks
+        if not whole.any():
             what = (
-                f"{inputs['mask'].name} marks nothing"
+                f"no dust is found on {picture.name}"
+                if dust
+                else f"{inputs['mask'].name} marks nothing"
                 if "mask" in inputs
                 else f"{picture.name} has no transparent pixels"
             )
             job.notices.append(f"{what}, so the picture is unchanged")
-            return replace(finish(picture, inputs, job), retouched=True)
+            return _finished(picture, whole, inputs, job)
         check_large_enough(picture, settings.patch_size)
-        visible = shown(picture)
-        unknown = hole.copy() if visible is None else hole | ~visible
+        visible, color = shown(picture), picture.color.copy()
+        unknown = whole.copy() if visible is None else whole | ~visible
         if unknown.all():
             name = inputs.get("mask", picture).name
             raise InputError(
                 f"{name} leaves nothing of the picture; mark only what is to go, in white on black"
             )
+        rest = hole
+        if specks is not None:
+            with job.part(0.5, 0.8):
+                left = fill_specks(
+                    color, specks, unknown, unknown if avoided is None else unknown | avoided, job
+                )
+            rest, unknown = hole | left, unknown & ~(specks & ~left)
+        # The thing's soft edge lies just outside a tight mask, and would tint the whole hole.
+        if (wider := unknown | widened(hole, _RIM)).mean() < _MOST_UNKNOWN:
+            unknown = wider
         sources = [_example_source(other, picture, settings) for other in examples.values()]
-        filler = Filler(picture.color.copy(), unknown, hole, sources, settings, job, picture.name)
-        windows = list(pieces(hole))
+        filler = Filler(color, unknown, rest, avoided, sources, settings, job, picture.name)
+        windows = list(pieces(rest)) if rest.any() else []
         for number, (window, depth) in enumerate(windows):
-            with job.part(number / len(windows), (number + 1) / len(windows)):
+            with (
+                job.part(0.8 * dust, 1),
+                job.part(number / len(windows), (number + 1) / len(windows)),
+            ):
                 filler.fill(window, depth)
-        filled = _assembled(picture, filler.color, hole, by_alpha=mask is None)
-        return replace(finish(filled, inputs, job), retouched=True)
+        if mask is None and dust:  # a speck changes nothing about opacity
+            return _finished(replace(picture, color=color), whole, inputs, job)
+        return _finished(
+            _assembled(picture, color, whole, by_alpha=mask is None, grown=grow > 0),
+            whole,
+            inputs,
+            job,
+        )
+
+
+def _finished(picture: Picture, hole: Mask, inputs: dict[str, Picture], job: Job) -> Filling:
+    return Filling(**vars(replace(finish(picture, inputs, job), retouched=True)), mask=hole)
+
+
+def _dust(picture: Picture, sensitivity: float, grow: int, spared: Mask, job: Job) -> Mask:
+    note_clipping(picture, job)
+    found = find_dust(visible_color(picture), sensitivity, job)
+    # A pixel more, for the speck's soft edge.
+    found = cv2.dilate(
+        found.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    ).view(bool)
+    return np.asarray(widened(found, grow) & ~spared & solid(picture))
 
 
 def _transparent(picture: Picture) -> Mask:
@@ -101,11 +197,13 @@ def _transparent(picture: Picture) -> Mask:
     return np.asarray(picture.alpha[..., 0] < white(picture.alpha.dtype))
 
 
-def _assembled(picture: Picture, color: Pixels, hole: Mask, by_alpha: bool) -> Picture:
+def _assembled(picture: Picture, color: Pixels, hole: Mask, by_alpha: bool, grown: bool) -> Picture:
     if picture.alpha is None:
         return replace(picture, color=color)
     alpha = picture.alpha.copy()
-    if by_alpha:  # what was partly there stays, over the filling
+    if by_alpha and grown:
+        alpha[...] = white(alpha.dtype)
+    elif by_alpha:  # what was partly there stays, over the filling
         opacity = to_float(alpha[hole])
         color[hole] = to_depth(
             opacity * to_float(picture.color[hole]) + (1 - opacity) * to_float(color[hole]),

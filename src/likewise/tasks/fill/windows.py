@@ -27,6 +27,14 @@ def around(window: Window, margin: float, shape: Shape) -> Window:
     return rows, columns
 
 
+def widened(mask: Mask, reach: int) -> Mask:
+    made, window = mask.copy(), around(bounds(mask), reach, shape_of(mask))
+    if reach and mask.any():
+        distances = cv2.distanceTransform((~mask[window]).view(np.uint8), cv2.DIST_L2, 5)
+        made[window] = distances < reach + 0.5
+    return made
+
+
 def pieces(hole: Mask) -> Iterator[tuple[Window, float]]:
     """Windows to fill in turn, each with the greatest distance in it from a hole's rim."""
     whole = around(bounds(hole), 1, shape_of(hole))

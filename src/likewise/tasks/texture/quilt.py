@@ -14,6 +14,7 @@ from likewise.arrays import Array, Floats, Ints, Mask, Shape, plain, shape_of
 from likewise.engine.pyramid import whole_patches
 from likewise.image.resample import blur
 from likewise.runtime.job import Job
+from likewise.tasks.texture.rarities import add_rarities
 from likewise.tasks.texture.seams import Canvas
 
 _OVERLAP_SHARE = 0.35
@@ -59,7 +60,8 @@ def quilt(
 
     `examples` says which example each source is a pose of.
     """
-    share, evenness = _REGULAR if _is_regular(sources[0][0]) else _IRREGULAR
+    regular = _is_regular(sources[0][0])
+    share, evenness = _REGULAR if regular else _IRREGULAR
     side = int(share * max(min(np.sqrt(mask.sum()), 1.5 * min(mask.shape)) for _, mask in sources))
     side = min(
         side,
@@ -72,7 +74,10 @@ def quilt(
         if sum(whole_patches(mask, side).sum() for _, mask in sources) >= 0.15 * sum(
             mask.sum() for _, mask in sources
         ):
-            return _Quilter(sources, side, evenness, rng, job).lay(shape, wrap, examples)
+            field = _Quilter(sources, side, evenness, rng, job).lay(shape, wrap, examples)
+            if not regular:  # in a regular pattern, everything has its place
+                add_rarities(field, sources, side, rng)
+            return field
         side = side * 3 // 4
     return None
 

@@ -5,7 +5,7 @@ import numpy as np
 from likewise.arrays import Array, Floats, Ints, Mask, Shape
 from likewise.runtime.jit import Word, helper, kernel
 
-_BARE = 9.0  # the cost of cutting where nothing lies beneath, in units of the example's variance
+_BARE = 90.0  # the cost of cutting where nothing lies beneath, in units of the example's variance
 
 
 class Canvas:
@@ -79,7 +79,8 @@ def _cut(edge: Word, errors: Floats, totals: Floats, taken: Mask) -> None:
     for along in range(side):
         for inward in range(overlap):
             error = errors[_from_edge(edge, along, inward, side)]
-            totals[along, inward] = error if error >= 0 else _BARE
+            # Squared again, since one broken line shows more than a slight misfit all along.
+            totals[along, inward] = error * (1 + error) if error >= 0 else _BARE
             if along:
                 last = totals[along - 1]
                 totals[along, inward] += min(

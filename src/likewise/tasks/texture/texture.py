@@ -30,6 +30,7 @@ from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.resample import block_means, blur
 from likewise.runtime.job import Job, ProgressCallback
+from likewise.tasks.texture.correction import corrected
 from likewise.tasks.texture.quilt import quilt
 
 Tile = Literal[False, True, "x", "y"]
@@ -42,6 +43,9 @@ def texture(
     *,
     size: tuple[int, int],
     tile: Tile = False,
+    corners: Sequence[tuple[float, float]] | None = None,
+    keep_perspective: bool = False,
+    keep_light: bool = False,
     avoid: Images = (),
     mask_is: MaskIs = defaults.AUTO,
     maps: Images = (),
@@ -62,6 +66,10 @@ def texture(
 
     Args:
         tile: True makes both pairs of edges join; "x" only left and right; "y" only top and bottom.
+        corners: The x and y in the example of a rectangle's four corners, clockwise from its top
+            left. That part is used, as if seen square on.
+        keep_perspective: Do not straighten a pattern whose lines plainly converge or lean.
+        keep_light: Do not even out the example's light.
         avoid: For each example, a mask whose light part is not to be used.
         mask_is: Which part of those masks is marked, as for `fill`.
         maps: Pictures aligned with the example, such as roughness and height. They go through
@@ -104,7 +112,15 @@ def texture(
         material = Material.of(
             examples, avoid, mask_is, maps, normal_maps, green, flip, rotate, job
         )
-        plain = [_source(*pair, settings) for pair in zip(examples, material.allowed, strict=True)]
+        if corners is not None and len(examples) > 1:
+            raise OptionError("corners are for one example; straighten each by itself")
+        for example_picture in examples:
+            check_large_enough(example_picture, settings.patch_size)
+        material = corrected(material, corners, not keep_perspective, not keep_light, job)
+        plain = [
+            _source(*pair, settings)
+            for pair in zip(material.examples, material.allowed, strict=True)
+        ]
         sources = material.posed(plain)
         if classic:
             return material.finish(solve_classically(sources, target, settings, job), inputs, job)

@@ -1,12 +1,12 @@
 """`upscale`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, overload
 
-import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from likewise import defaults
 from likewise.api.clips import ClipResult, as_clip
@@ -19,21 +19,25 @@ from likewise.errors import OptionError
 from likewise.fit.enlarge.bicubic import bicubic, bicubic_rows, presharpened, row_bands
 from likewise.fit.enlarge.enlarger import Enlarger
 from likewise.fit.enlarge.prior import FACTORS
-from likewise.image.alpha import is_opaque, visible_color
+from likewise.fit.enlarge.restorer import Damage, restored
+from likewise.image.alpha import is_opaque, shown, visible_color
 from likewise.image.checks import check_large_enough, check_size
-from likewise.image.color import luminance
+from likewise.image.color import is_out_of_range, luminance
 from likewise.image.picture import Picture, sources_of
 from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.read import ImageLike, read
-from likewise.image.resample import resize, scaled_shape
+from likewise.image.resample import scaled_shape
 from likewise.runtime.job import Job, ProgressCallback, share_of
+from likewise.tasks.upscale.damage import measured
 from likewise.tasks.upscale.detail import synthesise_detail
-from likewise.tasks.upscale.noise import noise_level
+from likewise.tasks.upscale.pixel_art import is_pixel_art
 from likewise.video.clip import Clip
 from likewise.video.steadied import Steadied, Steady
 
 LARGEST_RESULT = 250_000_000
 _VIEWED_PIXELS: dict[Quality, float] = {"draft": 0, "normal": 1e6, "best": np.inf}
+_COMPARED_SIDE, _VISIBLE = 256, 3 / 255
+_TILE_MARGINS = np.arange(32, 80)
 _SMALLEST_EXAMPLE, _LARGEST_DETAIL_SIDE = 48, 2048
 
 
@@ -46,6 +50,9 @@ def upscale(
     scale: float,
     example: ImageLike | Sequence[ImageLike] = ...,
     detail: bool = ...,
+    tile: bool = ...,
+    restore: bool = ...,
+    pixel_art: bool | None = ...,
     quality: Quality = ...,
     seed: int = ...,
     workers: int | None = ...,
@@ -57,18 +64,24 @@ def upscale(
     scale: float,
     example: ImageLike | Sequence[ImageLike] = (),
     detail: bool = False,
+    tile: bool = False,
+    restore: bool = True,
+    pixel_art: bool | None = None,
     quality: Quality = defaults.QUALITY,
     seed: int = defaults.SEED,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
 ) -> Result | ClipResult:
-    """Enlarge `image` so that, reduced again, it gives `image` back.
+    """Enlarge `image`, inventing nothing. A clean one, reduced again, comes back as it was.
 
     Args:
         scale: From just over 1 to 8.
         example: Sharp pictures of similar things, to learn from as well.
         detail: Also synthesise the examples' fine texture. That texture is invented: it is the
             examples', not the scene's.
+        tile: The image is a tile, whose opposite edges must still join.
+        restore: First undo what is measured of JPEG's blocks, grain and softness.
+        pixel_art: Whether to keep square pixels of flat colour. By default that is recognised.
         quality: "best" averages eight flips and turns, "normal" as many as a small picture
             allows, and "draft" none.
 
@@ -90,11 +103,15 @@ def upscale(
         raise OptionError("scale is 1, which enlarges nothing; use a number over 1, up to 8")
     if detail and not numbered("example", example):
         raise OptionError("detail is taken from examples; name a sharp one with --example")
+    if pixel_art and numbered("example", example):
+        raise OptionError("pixel art learns nothing from an example; leave one of the two out")
     limit = int((LARGEST_SYNTHESIS if detail else LARGEST_RESULT) / max(scale, 2) ** 2)
     image = as_clip(image, workers, share_of(progress, 0, 0))
     with new_job(workers, progress) as job:
         inputs = read_all(numbered("example", example), job, LARGEST_SYNTHESIS)
-        wishes = _Wishes(scale, list(inputs.values()), bool(detail), settings)
+        wishes = _Wishes(
+            scale, list(inputs.values()), bool(detail), tile, restore, pixel_art, settings
+        )
         if isinstance(image, Clip):
             return _on_clip(image, wishes, limit, workers)
         picture = read(image, limit=limit)
@@ -109,30 +126,85 @@ class _Wishes:
     scale: float
     examples: list[Picture]
     detail: bool
+    tile: bool
+    restore: bool
+    pixel_art: bool | None
     settings: Settings
 
     def fitted(self, picture: Picture, job: Job) -> Steady:
         """For this picture, or for all the frames of its shot, which must be treated alike."""
+        if self.pixel_art is None and not self.examples and is_pixel_art(picture):
+            job.notices.append(f"{picture.name} is taken for pixel art; --no-pixel-art smooths it")
+            return self._squared
+        if self.pixel_art:
+            return self._squared
         examples = [_sharp_plane(other, picture) for other in self.examples]
         grey = luminance(visible_color(picture))[..., 0]
-        noise = noise_level(grey)
-        # A noisy picture would teach that noise is detail.
-        groups = [group for group in ([] if noise else [grey], examples) if group]
-        steps = _Steps.fit(self.scale, noise, groups, self.settings.quality, job)
-        return partial(self._enlarged, steps, examples, bool(noise))
+        damage = measured(grey) if self.restore and not is_out_of_range(picture.color) else Damage()
+        if any(damage):
+            names = "softness", "grain", "JPEG's faults"
+            found = " and ".join(name for name, amount in zip(names, damage, strict=True) if amount)
+            job.notices.append(f"{picture.name} is cleared of {found}; --no-restore leaves that")
+        own = [] if any(damage) else [[grey]]  # a damaged picture would teach its damage
+        steps = _Steps.fit(
+            self.scale, own + [examples] * bool(examples), self.settings.quality, job
+        )
+        if (
+            examples
+            and not self.detail
+            and steps.is_like(_Steps.fit(self.scale, own, "draft", job), grey, job)
+        ):
+            job.notices.append(
+                f"the example changes nothing that shows in {picture.name};"
+                " --detail would copy its texture"
+            )
+        return partial(self._whole, steps, examples, damage)
+
+    def _squared(self, picture: Picture, _number: int, job: Job) -> Picture:
+        shape = scaled_shape(picture.shape, self.scale)
+        rows, columns = (
+            (2 * np.arange(n) + 1) * m // (2 * n) for n, m in zip(shape, picture.shape, strict=True)
+        )
+        return _with_layers(picture, lambda layer: layer.take(rows, 0).take(columns, 1))
+
+    def _whole(
+        self,
+        steps: "_Steps",
+        examples: list[Floats],
+        damage: Damage,
+        picture: Picture,
+        _number: int,
+        job: Job,
+    ) -> Picture:
+        shape = scaled_shape(picture.shape, self.scale)
+        if not self.tile:
+            return self._enlarged(steps, examples, damage, picture, shape, job)
+        # The tile's own far sides stand around it, as wide as comes to whole pixels when enlarged.
+        ratios = np.divide(shape, picture.shape)[:, None]
+        margins = _TILE_MARGINS[np.abs((_TILE_MARGINS * ratios + 0.5) % 1 - 0.5).round(6).argmin(1)]
+        top, left = np.rint(margins * ratios[:, 0]).astype(int).tolist()
+        padded = _with_layers(
+            picture, lambda a: np.pad(a, [*np.c_[margins, margins], (0, 0)], "wrap")
+        )
+        made = self._enlarged(
+            steps, examples, damage, padded, (shape[0] + 2 * top, shape[1] + 2 * left), job
+        )
+        return _with_layers(made, lambda layer: layer[top:-top, left:-left].copy())
 
     def _enlarged(
         self,
         steps: "_Steps",
         examples: list[Floats],
-        noisy: bool,
+        damage: Damage,
         picture: Picture,
-        _number: int,
+        shape: Shape,
         job: Job,
     ) -> Picture:
-        scale, color = self.scale, visible_color(picture)
-        shape = scaled_shape(picture.shape, scale)
-        with job.part(0, 0.45 if self.detail else 0.85):
+        scale, dtype = self.scale, picture.color.dtype
+        color = visible_color(picture)
+        with job.part(0, 0.3 * any(damage)):
+            color = restored(color, damage, job) if any(damage) else color
+        with job.part(0.3 * any(damage), 0.45 if self.detail else 0.85):
             enlarged = steps(luminance(color)[..., 0], shape, job)
         if self.detail:
             check_large_enough(picture, self.settings.patch_size)
@@ -140,14 +212,19 @@ class _Wishes:
                 pairs = [steps.pair(plane, scale, job) for plane in examples]
                 enlarged = synthesise_detail(pairs, enlarged, scale, self.settings, job)
         with job.part(0.85, 1):
-            made = _consistent(enlarged, color, noisy, job)
+            made = _consistent(enlarged, color, dtype, job)
             del enlarged
             alpha = _enlarged_alpha(picture, scale, shape, job)
-            if alpha is not None and color is not picture.color:
+            if alpha is not None and shown(picture) is not None:
                 # Colour under clear pixels must not tint what shows, but it may be a map's data.
                 hidden = steps(luminance(picture.color)[..., 0], shape, job)
-                np.copyto(made, _consistent(hidden, picture.color, noisy, job), where=alpha == 0)
+                np.copyto(made, _consistent(hidden, picture.color, dtype, job), where=alpha == 0)
         return replace(picture, color=made, alpha=alpha)
+
+
+def _with_layers(picture: Picture, change: Callable[[Pixels], Pixels]) -> Picture:
+    alpha = None if picture.alpha is None else change(picture.alpha)
+    return replace(picture, color=change(picture.color), alpha=alpha)
 
 
 def _on_clip(clip: Clip, wishes: _Wishes, limit: int, workers: int | None) -> ClipResult:
@@ -161,7 +238,7 @@ def _on_clip(clip: Clip, wishes: _Wishes, limit: int, workers: int | None) -> Cl
         recipe={
             "command": "upscale",
             "--example": examples,
-            "option": (wishes.scale, wishes.settings),
+            "option": replace(wishes, examples=[]),
         },
         sources=sources_of(wishes.examples),
         shape=scaled_shape(clip.footage.shape, wishes.scale),
@@ -184,18 +261,13 @@ class _Steps:
 
     @classmethod
     def fit(
-        cls,
-        scale: float,
-        noise: float,
-        examples: Sequence[Sequence[Floats]],
-        quality: Quality,
-        job: Job,
+        cls, scale: float, examples: Sequence[Sequence[Floats]], quality: Quality, job: Job
     ) -> "_Steps":
         factors = (
             [next(f for f in FACTORS if f >= scale)] if scale <= 4 else [3 if scale <= 6 else 4, 2]
         )
-        first = Enlarger.fit(factors[0], noise, examples, job)
-        return cls([first, *(Enlarger.fit(factor, 0, [], job) for factor in factors[1:])], quality)
+        first = Enlarger.fit(factors[0], examples, job)
+        return cls([first, *(Enlarger.fit(factor, [], job) for factor in factors[1:])], quality)
 
     def __call__(self, grey: Floats, shape: Shape, job: Job) -> Floats:
         for number, enlarger in enumerate(self.enlargers):
@@ -205,6 +277,14 @@ class _Steps:
             with job.part(number / len(self.enlargers), (number + 1) / len(self.enlargers)):
                 grey = enlarger(grey, views, job)
         return bicubic(grey, shape, job)
+
+    def is_like(self, other: "_Steps", grey: Floats, job: Job) -> bool:
+        """Whether the two enlarge the middle of a plane alike, to the eye."""
+        top, left = (max(length - _COMPARED_SIDE, 0) // 2 for length in grey.shape)
+        part = grey[top : top + _COMPARED_SIDE, left : left + _COMPARED_SIDE]
+        with job.part(1, 1):
+            ours, theirs = (steps.enlargers[0](part, 1, job) for steps in (self, other))
+        return bool(np.quantile(np.abs(ours - theirs), 0.99) < _VISIBLE)
 
     def pair(self, sharp: Floats, scale: float, job: Job) -> tuple[Floats, Floats]:
         """The middle of an example, first reduced and enlarged again, then as it is."""
@@ -216,16 +296,12 @@ class _Steps:
             ), sharp
 
 
-def _consistent(enlarged: Floats, color: Pixels, noisy: bool, job: Job) -> Pixels:
-    """Each channel as the enlarged luminance plus what makes it reduce to the original.
-
-    Noise comes back with that, so then it is interpolated plainly, which softens it.
-    """
+def _consistent(enlarged: Floats, color: Pixels, dtype: np.dtype[np.generic], job: Job) -> Pixels:
+    """Each channel as the enlarged luminance plus what makes it reduce to the original."""
     shape, reduced = shape_of(enlarged), bicubic(enlarged, shape_of(color), job)
-    made = np.empty((*shape, color.shape[2]), color.dtype)
+    made = np.empty((*shape, color.shape[2]), dtype)
     for channel in range(color.shape[2]):
-        rest = to_float(color[..., channel]) - reduced
-        rest = rest if noisy else presharpened(rest, shape, job)
+        rest = presharpened(to_float(color[..., channel]) - reduced, shape, job)
 
         def band(rows: slice, channel: int = channel, rest: Floats = rest) -> None:
             made[rows, :, channel] = to_depth(
@@ -243,11 +319,14 @@ def _enlarged_alpha(picture: Picture, scale: float, shape: Shape, job: Job) -> P
     if is_opaque(picture):
         return np.full((*shape, 1), picture.alpha.max())
     opacity = to_float(picture.alpha)[..., 0]
-    enlarged = _Steps.fit(scale, 0, [], "draft", job)(opacity, shape, job)
-    # No ringing: a ripple here would be a ghostly outline.
-    bounds = (
-        cv2.morphologyEx(opacity, operation, np.ones((3, 3), np.uint8))
-        for operation in (cv2.MORPH_ERODE, cv2.MORPH_DILATE)
+    enlarged = _Steps.fit(scale, [], "draft", job)(opacity, shape, job)
+    # A ripple would be a ghostly outline, so each pixel stays between the four nearest to it.
+    rows, columns = (
+        ((np.arange(n) + 0.5) * m / n + 0.5).astype(int)
+        for n, m in zip(shape, picture.shape, strict=True)
     )
-    least, most = (resize(bound[..., None], shape, cv2.INTER_NEAREST_EXACT) for bound in bounds)
-    return to_depth(enlarged[..., None].clip(least, most), picture.alpha.dtype)
+    fours = sliding_window_view(np.pad(opacity, 1, "edge"), (2, 2))
+    least, most = (
+        bound.take(rows, 0).take(columns, 1) for bound in (fours.min((2, 3)), fours.max((2, 3)))
+    )
+    return to_depth(enlarged.clip(least, most)[..., None], picture.alpha.dtype)

@@ -79,6 +79,10 @@ class Frames(Destination):
     def holds(self, numbers: range, parts: Sequence[int]) -> bool:
         return all((self.place / self._name(number)).exists() for number in numbers)
 
+    def finish(self, parts: Sequence[int], force: bool) -> list[str]:
+        others = len(set(self.path.glob(f"*{self.suffix}")) - set(self.files))
+        return [Loss(f"{self.path} also holds {others} older files of that type")] * bool(others)
+
     def _name(self, number: int) -> str:
         return self.footage.stem(number) + self.suffix
 

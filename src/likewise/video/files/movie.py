@@ -188,6 +188,7 @@ class Movie(Footage):
                 job.report("reading", (packet.pos or 0) / size)
                 longest = max(longest, float((packet.duration or 0) * (stream.time_base or 0)))
                 yield from stream.decode(packet)
+        broken |= file.format.name.startswith("matroska") and _segment_end(self.path) > size
         if broken or 0 < reached < length - longest - _LEEWAY:
             raise InputError(
                 f"{self.name} is cut short, at {reached:.1f} seconds; copy or export it again"
@@ -253,3 +254,15 @@ def _timing(stamps: list[int | None], last: int, stream: av.VideoStream) -> Timi
         return Timing.even(len(stamps), Fraction(stream.guessed_rate or 25))
     last = last or (times[-1] - times[-2] if len(times) > 1 else 1)
     return Timing(Fraction(stream.time_base), np.append(times, times[-1] + last))
+
+
+def _segment_end(path: Path) -> int:
+    """Where a Matroska file says that it ends, or 0 if it was streamed and does not say."""
+    with path.open("rb") as file:
+        head, _, rest = file.read(256).partition(b"\x18\x53\x80\x67")
+    if not rest or not rest[0]:
+        return 0
+    length = 9 - rest[0].bit_length()  # of an EBML number, whose first 1 bit is only a marker
+    unknown = (1 << 7 * length) - 1
+    size = int.from_bytes(rest[:length]) & unknown
+    return 0 if size == unknown else len(head) + 4 + length + size

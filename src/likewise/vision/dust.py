@@ -1,0 +1,71 @@
+"""Finding specks, hairs and scratches, with a small network that scripts/train_dust.py makes.
+
+No rule of contrast tells a speck from a catchlight, a star or a full stop. Their surroundings do.
+"""
+
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import cv2
+import numpy as np
+from safetensors.numpy import load_file
+
+from likewise.arrays import Bytes, Floats, Mask, Pixels, plain, shape_of, to_depth
+from likewise.image.color import luminance
+from likewise.image.resample import resize, within
+from likewise.runtime.convolution import convolve
+from likewise.runtime.job import Job
+
+LAYERS, WIDTH, INPUTS = 8, 24, 12
+_PIXELS = 6_000_000  # a larger scan has larger dust, and is searched at this size
+_MARGIN, _TILE = 2 * LAYERS + 16, 448
+_SURE, _RIM = 1.0, -1.5  # logits: somewhere in a speck, and all over it
+
+
+def inputs(grey: Bytes) -> Floats:
+    """At half the size: the tones, what stands out from them, and how much else does nearby."""
+    tones = grey.astype(np.float32) / 255
+    fine = tones - cv2.medianBlur(grey, 5) / np.float32(255)
+    rows, columns = len(grey) // 2, grey.shape[1] // 2
+    folded = np.dstack([tones - 0.5, 2 * fine]).reshape(rows, 2, columns, 2, 2)
+    half = cv2.resize(grey, (columns, rows), interpolation=cv2.INTER_AREA)
+    ground = cv2.medianBlur(half, 11)
+    busy = cv2.absdiff(half, ground)
+    around = ground / np.float32(255) - 0.5, half / np.float32(128) - ground / np.float32(128)
+    rough = (
+        np.log1p(np.float32(b)) / 4 for b in (cv2.medianBlur(busy, 11), cv2.blur(busy, (15, 15)))
+    )
+    planes = folded.transpose(0, 2, 4, 1, 3).reshape(rows, columns, 8), *around, *rough
+    return np.asarray(2 * np.dstack(planes), np.float32)
+
+
+@cache
+def _weights() -> dict[str, Floats]:
+    return {n: plain(a) for n, a in load_file(Path(__file__).with_name("dust.safetensors")).items()}
+
+
+def find_dust(color: Pixels, sensitivity: float, job: Job) -> Mask:
+    """At a `sensitivity` of 1 a speck must be likelier than not by a safe margin."""
+    small = resize(color, shape := within(shape_of(color), _PIXELS))
+    grey = to_depth(luminance(small), np.dtype(np.uint8))[..., 0]
+    padded = np.pad(grey, [(_MARGIN, _MARGIN + n % 2) for n in shape], "symmetric")
+    logits, weights, trim = np.empty(shape, np.float32), _weights(), _MARGIN // 2 - LAYERS
+    convolve(np.zeros((3, 8, INPUTS), np.float32), weights["layer0"])  # any compiling, announced
+
+    def tile(corner: tuple[int, int]) -> None:
+        (y, x), side = corner, _TILE + 2 * _MARGIN
+        values = inputs(padded[y : y + side, x : x + side])[trim:-trim, trim:-trim]
+        for number in range(LAYERS):
+            values = np.maximum(values, 0) if number else values
+            values = convolve(values, weights[f"layer{number}"]) + weights[f"bias{number}"]
+        whole = values[..., :4].reshape(len(values), -1, 2, 2).swapaxes(1, 2)
+        here = logits[y : y + _TILE, x : x + _TILE]
+        here[...] = whole.reshape(2 * len(values), -1)[: len(here), : here.shape[1]]
+
+    job.map(tile, product(range(0, shape[0], _TILE), range(0, shape[1], _TILE)), stage="looking")
+    logits += np.float32(3 * (sensitivity - 1))
+    count, specks = cv2.connectedComponents((logits > _RIM).view(np.uint8))
+    sure = np.bincount(specks[logits > _SURE], minlength=count) > 0
+    found = sure.take(specks.astype(np.int32, copy=False)).view(np.uint8) * np.uint8(255)
+    return np.asarray(resize(found, shape_of(color)).reshape(shape_of(color)) > 64)
