@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from helpers import as_jpeg, detail, grey, noise, photo, psnr, to_bytes
@@ -5,8 +6,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageDraw, ImageFont
 
 import likewise
-from likewise.fit.enlarge.prior import convolve
-from likewise.tasks.upscale.noise import noise_level
+from likewise.runtime.convolution import convolve
+from likewise.tasks.upscale.damage import measured
 
 
 def bicubic(pixels, size, kind=Image.BICUBIC):
@@ -62,26 +63,75 @@ def test_reduced_again_it_gives_the_input_back(scale):
     assert psnr(bicubic(made, (113, 75)), small, 1) > 48
 
 
-def test_noise_and_blocks_are_measured_and_not_sharpened():
-    clean = grey(photo("astronaut", 2))
-    assert (
-        noise_level(clean / np.float32(255))
-        == noise_level(photo("gravel", 2)[..., 0] / np.float32(255))
-        == 0
+def spoiled(pixels, how):
+    if how == "jpeg":
+        return np.asarray(as_jpeg(pixels, 35))
+    pixels = cv2.GaussianBlur(pixels.astype(float), (0, 0), 1.3) if how == "soft" else pixels
+    return to_bytes(
+        pixels + np.random.default_rng(0).normal(0, 2 if how == "soft" else 6, pixels.shape)
     )
-    ideal = likewise.upscale(clean, scale=2).pixels
-    for spoiled in (
-        np.asarray(as_jpeg(clean, 40)),
-        to_bytes(clean + np.random.default_rng(0).normal(0, 6, clean.shape)),
-    ):
-        assert (
-            0.6
-            < 255 * noise_level(spoiled / np.float32(255)) / (spoiled - clean.astype(float)).std()
-            < 1.5
-        )
-        assert psnr(likewise.upscale(spoiled, scale=2), ideal) > psnr(
-            bicubic(spoiled, (512, 512), Image.LANCZOS), ideal
-        )
+
+
+def test_damage_is_measured():
+    clean = grey(photo("astronaut", 2))
+    found = {
+        how: measured(spoiled(clean, how) / np.float32(255)) for how in ("jpeg", "soft", "grain")
+    }
+    assert not any(measured(clean / np.float32(255)))
+    assert found["soft"].blur == pytest.approx(1.3, abs=0.2)
+    assert found["grain"] == pytest.approx((0, 6 / 255, 0), abs=1 / 255)
+    assert found["jpeg"].blur == 0
+    assert 0.8 < 255 * found["jpeg"].compression / (spoiled(clean, "jpeg") - 1.0 * clean).std() < 2
+
+
+@pytest.mark.parametrize("how", ["jpeg", "soft", "grain"])
+@pytest.mark.parametrize("in_color", [False, True])
+def test_damage_is_undone(how, in_color):
+    truth = photo("astronaut")[:510, :402] if in_color else grey(photo("astronaut"))[:510, :402]
+    small = spoiled(bicubic(truth, (201, 255)), how)
+    made, left = (
+        likewise.upscale(small, scale=2, restore=on, quality="draft") for on in (True, False)
+    )
+    assert (
+        psnr(made, truth)
+        > max(psnr(left, truth), psnr(bicubic(small, (402, 510), Image.LANCZOS), truth)) + 0.7
+    )
+    assert "--no-restore" in made.notices[0]
+
+
+@pytest.mark.parametrize("scale", [2, 2.7])
+def test_a_tile_is_enlarged_as_part_of_its_tiling(scale):
+    tile = photo("gravel", 2)[:40, :50]
+    made, whole = (
+        likewise.upscale(p, scale=scale, tile=True, quality="draft").pixels
+        for p in (tile, np.tile(tile, (3, 3, 1)))
+    )
+    height, width = made.shape[:2]
+    gaps = np.abs(made - whole[height : 2 * height, width : 2 * width].astype(int))
+    assert max(gaps[[0, -1]].mean(), gaps[:, [0, -1]].mean()) < 1.3 * gaps.mean() + 0.5
+
+
+def test_pixel_art_keeps_its_squares_and_smooth_lettering_is_none():
+    sprite = noise(5, 4)[noise(8, 6) % 5].repeat(2, 0).repeat(2, 1)
+    assert np.array_equal(
+        likewise.upscale(sprite, scale=3).pixels, sprite.repeat(3, 0).repeat(3, 1)
+    )
+    assert len(np.unique(likewise.upscale(sprite, scale=3, pixel_art=False).pixels)) > 50
+    assert not likewise.upscale(lettering(side=120) // 16 * 16, scale=2, restore=False).notices
+
+
+def test_alpha_does_not_ring():
+    picture = np.dstack([photo("cat", 8)[:24, :24], np.zeros((24, 24), np.uint8)])
+    picture[:, 12:, 3], picture[:, :4, 3] = 200, 255
+    alpha = likewise.upscale(picture, scale=4).pixels[..., 3].astype(int)
+    assert (alpha[:, 18:46] == 0).all()
+    assert (alpha[:, 50:] == 200).all()
+
+
+def test_an_example_that_changes_nothing_is_reported():
+    small, blank = bicubic(lettering(), (90, 90)), np.full((64, 64), 90, np.uint8)
+    assert "changes nothing" in likewise.upscale(small, scale=4, example=blank).notices[0]
+    assert not likewise.upscale(small, scale=4, example=lettering(1, 600)).notices
 
 
 def test_detail_restores_texture_and_leaves_plain_areas_plain():

@@ -20,7 +20,7 @@ from likewise.runtime.job import Job
 LAYERS, WIDTH, INPUTS = 8, 24, 12
 _PIXELS = 6_000_000  # a larger scan has larger dust, and is searched at this size
 _MARGIN, _TILE = 2 * LAYERS + 16, 448
-_SURE, _RIM = 1.0, -1.5  # logits: somewhere in a speck, and all over it
+_SURE, _RIM = 1.0, -1.0  # logits: a speck's mean, and its least
 
 
 def inputs(grey: Bytes) -> Floats:
@@ -65,7 +65,10 @@ def find_dust(color: Pixels, sensitivity: float, job: Job) -> Mask:
 
     job.map(tile, product(range(0, shape[0], _TILE), range(0, shape[1], _TILE)), stage="looking")
     logits += np.float32(3 * (sensitivity - 1))
-    count, specks = cv2.connectedComponents((logits > _RIM).view(np.uint8))
-    sure = np.bincount(specks[logits > _SURE], minlength=count) > 0
+    # A scan's own edge is often a thin line.
+    logits[:2], logits[-2:], logits[:, :2], logits[:, -2:] = (_RIM,) * 4
+    count, specks = cv2.connectedComponents((marked := logits > _RIM).view(np.uint8))
+    # By the mean, since a long highlight looks like a hair only here and there.
+    sure = np.bincount(specks[marked], logits[marked] - _SURE, count) > 0
     found = sure.take(specks.astype(np.int32, copy=False)).view(np.uint8) * np.uint8(255)
     return np.asarray(resize(found, shape_of(color)).reshape(shape_of(color)) > 64)

@@ -24,6 +24,7 @@ _TILE, _TRAINING_TILE = 160, 40
 _TRAINING_PIXELS = 200_000
 _SHRINKS = 1, 0.87, 0.75
 _PER_ANCHOR, _MOST_ANCHORS = 2500, 48
+_BLANK = 1 / 255  # a crop so flat teaches nothing, and would only weaken the ridge's penalty
 _CAUTION = 60  # samples' worth of belief that the prior is right
 ALL_POSES = poses(1, True, True)
 
@@ -44,6 +45,7 @@ class Enlarger:
         plain = cls(factor, np.ones((len(head), 1), np.float32), head[None])
         rng = np.random.default_rng(0)
         crops = [crop for planes in examples for crop in _crops(planes, factor, rng)]
+        crops = [crop for crop in crops if crop[0].std() > _BLANK]
         if len(crops) < 10:
             return plain
         samples = job.map(lambda crop: _training_samples(*crop, factor), crops, stage="learning")

@@ -64,6 +64,17 @@ def _misfit(
     return squares / count - 0.9 * (total / count) ** 2 if count >= 2 * _CELL * _RIM else np.inf
 
 
+@helper
+def _best_offset(grey: Floats, unknown: Mask, barred: Mask, box: Word) -> tuple[float, Word, Word]:
+    least, down, across = np.inf, 0, 0
+    for dy in range(-_REACH, _REACH + 1):
+        for dx in range(-_REACH + (dy & 1), _REACH + 1, 2):
+            misfit = _misfit(grey, unknown, barred, box, dy, dx)
+            if misfit < least:
+                least, down, across = misfit, dy, dx
+    return least, down, across
+
+
 @kernel
 def _fill_cells(colors: Floats, grey: Floats, unknown: Mask, barred: Mask, wanted: Mask) -> None:
     height, width = grey.shape
@@ -83,11 +94,7 @@ def _fill_cells(colors: Floats, grey: Floats, unknown: Mask, barred: Mask, wante
                 max(left - _RIM, 0),
                 min(right + _RIM, width),
             )
-            least, down, across = np.inf, 0, 0
-            for dy in range(-_REACH, _REACH + 1):
-                for dx in range(-_REACH + (dy & 1), _REACH + 1, 2):
-                    if (misfit := _misfit(grey, unknown, barred, box, dy, dx)) < least:
-                        least, down, across = misfit, dy, dx
+            least, down, across = _best_offset(grey, unknown, barred, box)
             for y in range(top, bottom if least < np.inf else top):
                 for x in range(left, right):
                     if wanted[y, x]:

@@ -50,6 +50,6 @@ def native(colors: Floats, hole: Mask, known: Mask, depth: float) -> Mask:
     gaps = (points**2).sum(2, keepdims=True) - 2 * points @ seen.T + (seen**2).sum(1)
     # The third nearest, so that a crumb of the thing itself does not invite more.
     near = np.partition(gaps, rank := min(2, len(seen) - 1), 2)[..., rank] < _FOREIGN**2
-    return np.asarray(
-        resize(near.astype(np.float32), shape_of(colors)).reshape(shape_of(colors)) > 0.5
-    )
+    # An edge between two such colours has one of its own, which the rim shows too seldom.
+    closed = cv2.morphologyEx(near.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    return np.asarray(resize(closed[..., None] * np.uint8(255), shape_of(colors))[..., 0] > 127)

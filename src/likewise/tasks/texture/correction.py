@@ -19,6 +19,7 @@ from likewise.tasks.texture.perspective import found_perspective
 
 _CELLS, _DEGREE = 4000, 4
 _EVEN = 0.02  # a deviation of the light's logarithm that a flat scan may have
+_CELLS_A_BLOTCH = 28  # that the blur before the fit averages
 _MOST_GAIN = 3
 _LEAST_SIDE = 32
 
@@ -100,7 +101,10 @@ def _evenly_lit(example: Picture, usable: Mask, job: Job) -> Picture:
     light = light.clip(light[seen].min(0), light[seen].max(0))
     # Most light is of one colour, and a dark channel's own fit is mostly the material's.
     shared = light @ (means := cells[seen].mean(0) + 1e-6) / means.sum()
-    if shared[seen].std() < _EVEN:
+    # A fit finds some light in any blotchy material, by chance.
+    chance = ((terms[seen] @ fit - logs) @ means).std() / means.sum()
+    chance *= np.sqrt(terms.shape[2] * _CELLS_A_BLOTCH / seen.sum())
+    if shared[seen].std() < max(_EVEN, 1.6 * chance):
         return example
     gains = np.exp(-(shared[..., None] + light) / 2)
     gains *= means / ((cells * gains)[seen].mean(0) + 1e-6)
@@ -109,9 +113,11 @@ def _evenly_lit(example: Picture, usable: Mask, job: Job) -> Picture:
         np.empty_like(example.color),
     )
 
+    brightest = example.color.max()
+
     def band(rows: slice) -> None:
         lit = to_float(example.color[rows]) * enlarged_rows(gains, example.shape, rows)
-        made[rows] = to_depth(lit, made.dtype)
+        made[rows] = np.minimum(to_depth(lit, made.dtype), brightest)
 
     job.bands(band, *shape_of(made))
     return replace(example, color=made)

@@ -14,7 +14,6 @@ from likewise.arrays import Array, Floats, Ints, Mask, Shape, plain, shape_of
 from likewise.engine.pyramid import whole_patches
 from likewise.image.resample import blur
 from likewise.runtime.job import Job
-from likewise.tasks.texture.rarities import add_rarities
 from likewise.tasks.texture.seams import Canvas
 
 _OVERLAP_SHARE = 0.35
@@ -23,6 +22,8 @@ _SMALLEST_BLOCK = 8
 # blocks that fit; any other looks less repetitive in small ones, evenly used.
 _REGULAR, _IRREGULAR = (0.36, 0.08), (0.24, 0.25)
 _CHANCE = 0.03  # like that price, in units of the example's variance
+# Of a block's own contrast in its error. At 1, flat ground would fit best wherever nothing fits.
+_OWN_SHARE = np.float32(0.8)
 _SOURCES_TRIED = 2
 _SHIFTS = 64  # one field of chance, moved about, serves every block
 
@@ -51,6 +52,7 @@ class _Stock:
 def quilt(
     sources: Sequence[tuple[Floats, Mask]],
     examples: Sequence[int],
+    regular: bool,
     shape: Shape,
     wrap: tuple[bool, bool],
     rng: np.random.Generator,
@@ -60,7 +62,6 @@ def quilt(
 
     `examples` says which example each source is a pose of.
     """
-    regular = _is_regular(sources[0][0])
     share, evenness = _REGULAR if regular else _IRREGULAR
     side = int(share * max(min(np.sqrt(mask.sum()), 1.5 * min(mask.shape)) for _, mask in sources))
     side = min(
@@ -74,15 +75,12 @@ def quilt(
         if sum(whole_patches(mask, side).sum() for _, mask in sources) >= 0.15 * sum(
             mask.sum() for _, mask in sources
         ):
-            field = _Quilter(sources, side, evenness, rng, job).lay(shape, wrap, examples)
-            if not regular:  # in a regular pattern, everything has its place
-                add_rarities(field, sources, side, rng)
-            return field
+            return _Quilter(sources, side, evenness, rng, job).lay(shape, wrap, examples)
         side = side * 3 // 4
     return None
 
 
-def _is_regular(pixels: Floats) -> bool:
+def is_regular(pixels: Floats) -> bool:
     """Whether its detail resembles itself again some way off."""
     detail = (pixels - blur(pixels, min(shape_of(pixels)) / 24))[..., -1]
     echoes = np.fft.irfft2(np.abs(np.fft.rfft2(detail)) ** 2, detail.shape)
@@ -217,7 +215,10 @@ class _Quilter:
         """The block that suits what is known of `window`, favouring parts that are little used."""
         weights = np.maximum(window[..., -1], np.float32(0.6 * middling))
         weights = weights / (weights.sum() + 1)
-        planes = [*(-2 * window[..., c] * weights for c in range(self.channels)), weights]
+        planes = [
+            *(-2 * window[..., c] * weights for c in range(self.channels)),
+            weights * _OWN_SHARE,
+        ]
         spectra = list(map(self._spectrum, planes))
         unevenness = np.float32(self.evenness / (1 + self.laid / self.area) ** 0.5)
         options = []

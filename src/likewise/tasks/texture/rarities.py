@@ -20,9 +20,9 @@ _MOST_MISFIT = 0.6
 
 
 def add_rarities(
-    field: Ints, sources: Sequence[tuple[Floats, Mask]], largest: int, rng: np.random.Generator
+    field: Ints, sources: Sequence[tuple[Floats, Mask]], rng: np.random.Generator
 ) -> None:
-    """Change `field`, of source, y and x, in place. A thing is at most `largest` pixels across."""
+    """Change `field`, of source, y and x, in place. The sources have a variance of 1."""
     canvas = np.zeros((*shape_of(field), sources[0][0].shape[2]), np.float32)
     uses = []
     for number, (pixels, mask) in enumerate(sources):
@@ -31,7 +31,7 @@ def add_rarities(
         uses.append(np.bincount(y * mask.shape[1] + x, minlength=mask.size).reshape(mask.shape))
     fair = field[..., 0].size / sum(mask.sum() for _, mask in sources)
     for number, (pixels, mask) in enumerate(sources):
-        for box, thing in _things(pixels, mask, largest):
+        for box, thing in _things(pixels, mask):
             ground = fill_smoothly(pixels[box], thing < 1)
             own = np.moveaxis(np.stack([np.full(thing.shape, number), *np.mgrid[box]]), 0, 2)
             for _ in range(
@@ -42,13 +42,13 @@ def add_rarities(
                     field[place][thing > 0] = own[thing > 0]
 
 
-def _things(pixels: Floats, mask: Mask, largest: int) -> Iterator[tuple[tuple[slice, slice], Ints]]:
+def _things(pixels: Floats, mask: Mask) -> Iterator[tuple[tuple[slice, slice], Ints]]:
     """Each whole thing's box, and in it 2 on the thing, 1 around it, and 0 beyond."""
     strange = ((blur(pixels, 1) - np.median(pixels[mask], 0)) ** 2).sum(2) > _STRIKING
     _, labels, boxes, _ = cv2.connectedComponentsWithStats((strange & mask).view(np.uint8))
     for label, (left, top, width, height, area) in enumerate(boxes.tolist()):
         whole = min(left, top, len(mask) - top - height, mask.shape[1] - left - width) > 0
-        if label and whole and area >= _SMALLEST and max(width, height) <= largest:
+        if label and whole and area >= _SMALLEST and max(width, height) <= min(mask.shape) / 4:
             box = (
                 slice(max(top - _RIM - 1, 0), min(top + height + _RIM + 1, len(mask))),
                 slice(max(left - _RIM - 1, 0), min(left + width + _RIM + 1, mask.shape[1])),

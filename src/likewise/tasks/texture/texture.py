@@ -31,7 +31,8 @@ from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.resample import block_means, blur
 from likewise.runtime.job import Job, ProgressCallback
 from likewise.tasks.texture.correction import corrected
-from likewise.tasks.texture.quilt import quilt
+from likewise.tasks.texture.quilt import is_regular, quilt
+from likewise.tasks.texture.rarities import add_rarities
 
 Tile = Literal[False, True, "x", "y"]
 _LAYOUT_SIDES = 96, 512  # the least and the most for an example, at the level of the layout
@@ -218,7 +219,12 @@ def _layout(
         for pixels, mask in small
     ]
     height, width = (-(-length // 2**level) for length in target.shape)
-    return quilt(planes, examples, (height, width), target.wrap, np.random.default_rng(seed), job)
+    rng, regular = np.random.default_rng(seed), is_regular(planes[0][0])
+    layout = quilt(planes, examples, regular, (height, width), target.wrap, rng, job)
+    if layout is not None and not regular:  # in a regular pattern, everything has its place
+        spread = np.float32(np.sqrt(variances.sum()) + 1e-6)
+        add_rarities(layout, [(pixels / spread, mask) for pixels, mask in small], rng)
+    return layout
 
 
 def _evened(planes: Floats, mask: Mask) -> Floats:

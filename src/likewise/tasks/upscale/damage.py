@@ -11,7 +11,8 @@ from likewise.fit.enlarge.restorer import Damage
 
 _CROP, _BLOCK = 384, 8
 _HARMLESS = 1.2 / 255
-_LEAST_BLUR, _MOST_BLUR = 0.68, 2.2  # pixels
+_BLURS, _BLURS_IN_JPEG, _MOST_BLUR = (0.76, 1.0), (0.9, 1.15), 2.2  # pixels
+_FIRMNESS = 1.3  # what is left of JPEG's faults would be enlarged, so they are overstated
 _SIDE, _MOST_TILES = 32, 1500
 _FREQUENCIES, _FALL = np.linspace(0.08, 0.38, 7), 2.6  # in cycles a pixel; an exponent
 _ROUNDING = 0.4 / 255
@@ -23,9 +24,16 @@ def measured(grey: Floats) -> Damage:
         return Damage()
     grain, compression = _white_noise(grey), _jpeg_error(grey)
     blur = _blur(grey, grain + compression / 2)
-    if blur < _LEAST_BLUR and max(grain, compression) < _HARMLESS:
+    # A slight softness may be the scene's own, or JPEG's, and sharpening that would be harsh.
+    doubtful, plain = _BLURS_IN_JPEG if compression > _HARMLESS else _BLURS
+    blur = (
+        min(blur, _MOST_BLUR) * min((blur - doubtful) / (plain - doubtful), 1) ** 0.25
+        if blur > doubtful
+        else 0
+    )
+    if not blur and max(grain, compression) < _HARMLESS:
         return Damage()
-    return Damage(min(blur, _MOST_BLUR) * (blur >= _LEAST_BLUR), grain, compression)
+    return Damage(blur, grain, _FIRMNESS * compression)
 
 
 def _blur(grey: Floats, grain: float) -> float:
@@ -81,5 +89,5 @@ def _white_noise(grey: Floats) -> float:
     if len(patches) < 500:
         return 0.0
     spreads = patches.var(1)
-    variances = np.linalg.eigvalsh(np.cov(patches[spreads <= np.median(spreads)].T))
-    return float(np.sqrt(max(variances[6], 0))) if variances[18] < 1.5 * variances[3] else 0.0
+    variances = np.linalg.eigvalsh(np.cov(patches[spreads <= np.quantile(spreads, 0.3)].T))
+    return float(np.sqrt(max(variances[6], 0))) if variances[18] < 1.6 * variances[3] else 0.0
