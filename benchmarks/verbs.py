@@ -105,6 +105,10 @@ def materials(options):
     mask = Image.new("L", (6000, 4000))
     ImageDraw.Draw(mask).circle((2000, 2300), 150, 255)
     photo = save(mosaic(options.data, 6000, 4000), "photo.jpg")
+    scan = mosaic(options.data, 3000, 2000).resize((6000, 4000), Image.BICUBIC)
+    for x, y, radius in np.random.default_rng(0).integers((0, 0, 2), (6000, 4000, 8), (3000, 3)):
+        ImageDraw.Draw(scan).circle((x, y), radius, "white")
+    dusty = save(scan.filter(ImageFilter.GaussianBlur(0.8)), "dusty.tif")
     table(
         HEAD,
         *(
@@ -118,6 +122,7 @@ def materials(options):
             "`fill`: a 300-pixel hole in a 24 MP JPEG",
             *command("fill", photo, "--mask", save(mask, "mask.png")),
         ],
+        ["`fill --dust`: 3,000 specks on a 24 MP TIFF", *command("fill", dusty, "--dust")],
     )
 
 
@@ -153,8 +158,10 @@ def gmic(options):
 
 
 def upscale(options):
+    mosaic(options.data, 1224, 816).save("poor.jpg", quality=45)
     table(
         HEAD,
+        ["1 MP to 4 MP, restoring a poor JPEG", *command("upscale", "poor.jpg", "--scale", 2)],
         [
             "1 MP to 4 MP, JPEG",
             *command("upscale", save(mosaic(options.data, 1224, 816), "a.jpg"), "--scale", 2),

@@ -38,19 +38,19 @@ def scene(photos):
         photo[y : y + side, x : x + side], (SIDE, SIDE), interpolation=cv2.INTER_CUBIC
     )
     crop, kind = np.float32(crop / 255), RANDOM.random()
-    if kind < 0.06:
-        stars, count = np.zeros_like(crop), int(RANDOM.integers(4, 90))
+    if kind < 0.08:
+        stars, count = np.zeros_like(crop), int(RANDOM.integers(12, 120))
         stars[tuple(RANDOM.integers(SIDE, size=(2, count)))] = 0.5 * (RANDOM.pareto(1, count) + 0.3)
         crop = blurred(crop, 8) * RANDOM.uniform(0, 0.2) + blurred(
             stars.clip(0, 20), RANDOM.uniform(0.5, 1.3)
         )
-    elif kind < 0.18:
+    elif kind < 0.22:
         ink, size = np.zeros((2 * SIDE, 2 * SIDE), np.uint8), RANDOM.uniform(0.5, 2)
         for line in range(RANDOM.integers(1, 5)):
             text = "".join(RANDOM.choice(list(string.ascii_letters + "0189  ..,:ii'-"), 24))
             corner = int(RANDOM.integers(-20, 60)), int(50 + 36 * size * line)
             cv2.putText(ink, text, corner, int(RANDOM.integers(8)), size, 255, int(1 + 1.5 * size))
-        crop = blurred(crop, 6) if kind < 0.14 else crop
+        crop = blurred(crop, 6) if kind < 0.17 else crop
         crop += (
             (float(crop.mean() < 0.5) - crop)
             * cv2.resize(ink, crop.shape, interpolation=cv2.INTER_AREA)
@@ -77,6 +77,8 @@ def dirt():
         )
         cv2.polylines(drawn, [points.astype(np.int32)], False, 255, int(RANDOM.integers(2, 9)))
     cover = cv2.resize(drawn, (SIDE, SIDE), interpolation=cv2.INTER_AREA) / np.float32(255)
+    if RANDOM.random() < 0.15:  # as sharp as pixels can be
+        return np.float32(cover > 0.35)
     return blurred(cover, RANDOM.uniform(0.3, 0.9))
 
 
@@ -120,7 +122,7 @@ class Detector(torch.nn.Module):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--steps", type=int, default=12_000)
+    parser.add_argument("--steps", type=int, default=15_000)
     options = parser.parse_args()
     torch.manual_seed(0)
     torch.set_flush_denormal(True)

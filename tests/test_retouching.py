@@ -87,7 +87,8 @@ def test_dust_goes_and_grain_stays(tone):
     assert psnr(result, clean) > psnr(dusty, clean) + 12
     assert np.array_equal(result.pixels[~result.mask], dusty[~result.mask])
     ours, theirs = (
-        np.abs(np.diff(1.0 * p))[dirt[:, 1:] > 200].mean() for p in (result.pixels, clean)
+        np.abs(np.diff(1.0 * p))[((dirt > 200) & result.mask)[:, 1:]].mean()
+        for p in (result.pixels, clean)
     )
     assert 0.7 < ours / theirs < 1.4
 

@@ -100,15 +100,15 @@ def test_damage_is_undone(how, in_color):
 
 
 @pytest.mark.parametrize("scale", [2, 2.7])
-def test_a_tile_is_enlarged_as_part_of_its_tiling(scale):
-    tile = photo("gravel", 2)[:40, :50]
-    made, whole = (
-        likewise.upscale(p, scale=scale, tile=True, quality="draft").pixels
-        for p in (tile, np.tile(tile, (3, 3, 1)))
+def test_a_tile_has_no_edge_to_enlarge_differently(scale):
+    tile = photo("gravel", 2)[:20, :30]
+    made, moved = (
+        likewise.upscale(
+            np.roll(tile, shift, (0, 1)), scale=scale, tile=True, quality="draft"
+        ).pixels
+        for shift in (0, 10)
     )
-    height, width = made.shape[:2]
-    gaps = np.abs(made - whole[height : 2 * height, width : 2 * width].astype(int))
-    assert max(gaps[[0, -1]].mean(), gaps[:, [0, -1]].mean()) < 1.3 * gaps.mean() + 0.5
+    assert np.abs(np.roll(made, round(10 * scale), (0, 1)) - moved.astype(int)).max() <= 2
 
 
 def test_pixel_art_keeps_its_squares_and_smooth_lettering_is_none():

@@ -7,29 +7,26 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from likewise.arrays import Floats, Pixels, to_depth, to_float, white
-from likewise.errors import InputError
 from likewise.image.alpha import is_opaque, premultiplied
 from likewise.image.color import luminance, with_channels
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile, in_space
 from likewise.image.resample import fill_smoothly, resize
 from likewise.runtime.job import Job
-from likewise.runtime.output import writing
 from likewise.video.coordinates import node_shape
 from likewise.video.files.footage import Footage
 from likewise.video.handover import Handover
 from likewise.video.motion import Frame, Motion
+from likewise.video.offset_files import load_offsets, save_offsets
 from likewise.video.propagation import Propagator, State
 from likewise.video.span import Checkpoint, Made, Memory, Render, Span, named
 from likewise.vision import dino
 
 _SOLID = 0.98
 _BACKWARD_BYTES = 150 << 20  # of frames that are decoded at once, to be used in reverse
-_HALF_RANGE = 32767
 _NO_MISFIT = np.zeros(1, np.float32)
 
 
@@ -144,11 +141,10 @@ class Keyed(Span):
                 memory.update(vars(state))
                 paints.append(forward.painted(state.offsets, take.picture.color, take.frame, job))
             if backward and (motion or not forward):
-                offsets = _load_offsets(scratch, number, footage)
+                offsets = load_offsets(scratch, number, footage)
                 paints.append(backward.painted(offsets, take.picture.color, take.frame, job))
-            paints = paints or [
-                (take.picture.color, _NO_MISFIT + (number == start))
-            ]  # it needs a key most
+            if not paints:  # a shot with no key needs one more than any frame does
+                paints.append((take.picture.color, _NO_MISFIT + (number == start)))
             color, misfits = paints[0][0], [misfit for _, misfit in paints]
             if len(paints) == 2 and motion:
                 shares = handover.step(
@@ -191,7 +187,7 @@ class Keyed(Span):
                     if motion:
                         seed = self.painter.seed
                         state = propagator.step(state, take.footage, take.frame, motion, seed, job)
-                        later(partial(_save_offsets, state.offsets, scratch, number, footage))
+                        later(partial(save_offsets, state.offsets, scratch, number, footage))
                         job.report("painting", 1 - self.share(number - 1))
             checkpoint.save({"reached": numbers.start}, vars(state))
 
@@ -214,21 +210,3 @@ def _paint_of(painting: Picture, frame: Picture) -> Pixels:
     if paint.shape[2] == 4 and paint[..., 3].min() >= (_SOLID - 0.01) * white(dtype):
         return to_depth(to_float(paint[..., :3]) / to_float(paint[..., 3:]), dtype)
     return paint
-
-
-def _save_offsets(offsets: Floats, scratch: Path, number: int, footage: Footage) -> None:
-    steps = np.vstack([offsets[..., 0], offsets[..., 1]]) * (_HALF_RANGE / max(footage.shape))
-    levels = (steps.clip(-_HALF_RANGE, _HALF_RANGE) + (_HALF_RANGE + 0.5)).astype(np.uint16)
-    with writing(scratch / f"{number}.offsets", (), force=True) as partial_file:
-        partial_file.write_bytes(cv2.imencode(".png", levels)[1].data)
-
-
-def _load_offsets(scratch: Path, number: int, footage: Footage) -> Floats:
-    path = scratch / f"{number}.offsets"
-    levels = (
-        cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED) if path.exists() else None
-    )
-    if levels is None:
-        raise InputError(f"{path} is missing or damaged; start again with --force")
-    steps = (levels.astype(np.float32) - _HALF_RANGE) * (max(footage.shape) / _HALF_RANGE)
-    return cv2.merge(np.split(steps, 2))

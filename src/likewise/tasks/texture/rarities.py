@@ -17,10 +17,11 @@ _SMALLEST, _RIM = 12, 3  # pixels in a thing, and around it
 _ENOUGH = 0.8  # of its fair share
 _TRIES, _PLACES = 3, 40  # squares that are searched for each copy, and their side
 _MOST_MISFIT = 0.6
+_FEW = 5
 
 
 def add_rarities(
-    field: Ints, sources: Sequence[tuple[Floats, Mask]], rng: np.random.Generator
+    field: Ints, sources: Sequence[tuple[Floats, Mask]], regular: bool, rng: np.random.Generator
 ) -> None:
     """Change `field`, of source, y and x, in place. The sources have a variance of 1."""
     canvas = np.zeros((*shape_of(field), sources[0][0].shape[2]), np.float32)
@@ -31,7 +32,9 @@ def add_rarities(
         uses.append(np.bincount(y * mask.shape[1] + x, minlength=mask.size).reshape(mask.shape))
     fair = field[..., 0].size / sum(mask.sum() for _, mask in sources)
     for number, (pixels, mask) in enumerate(sources):
-        for box, thing in _things(pixels, mask):
+        things = list(_things(pixels, mask))
+        # In a regular pattern everything has its place. A few spots can look regular by chance.
+        for box, thing in [] if regular and len(things) > _FEW else things:
             ground = fill_smoothly(pixels[box], thing < 1)
             own = np.moveaxis(np.stack([np.full(thing.shape, number), *np.mgrid[box]]), 0, 2)
             for _ in range(

@@ -221,9 +221,9 @@ def _layout(
     height, width = (-(-length // 2**level) for length in target.shape)
     rng, regular = np.random.default_rng(seed), is_regular(planes[0][0])
     layout = quilt(planes, examples, regular, (height, width), target.wrap, rng, job)
-    if layout is not None and not regular:  # in a regular pattern, everything has its place
+    if layout is not None:
         spread = np.float32(np.sqrt(variances.sum()) + 1e-6)
-        add_rarities(layout, [(pixels / spread, mask) for pixels, mask in small], rng)
+        add_rarities(layout, [(pixels / spread, mask) for pixels, mask in small], regular, rng)
     return layout
 
 

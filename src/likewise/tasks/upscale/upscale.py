@@ -6,21 +6,17 @@ from functools import partial
 from typing import Any, overload
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from likewise import defaults
 from likewise.api.clips import ClipResult, as_clip
 from likewise.api.options import check_number, engine_settings, new_job, numbered, read_all
 from likewise.api.result import Result, finish
-from likewise.arrays import Floats, Pixels, Shape, shape_of, to_depth, to_float
+from likewise.arrays import Floats, Pixels, Shape
 from likewise.defaults import Quality
 from likewise.engine.problem import LARGEST_SYNTHESIS, Settings
 from likewise.errors import OptionError
-from likewise.fit.enlarge.bicubic import bicubic, bicubic_rows, presharpened, row_bands
-from likewise.fit.enlarge.enlarger import Enlarger
-from likewise.fit.enlarge.prior import FACTORS
 from likewise.fit.enlarge.restorer import Damage, restored
-from likewise.image.alpha import is_opaque, shown, visible_color
+from likewise.image.alpha import shown, visible_color
 from likewise.image.checks import check_large_enough, check_size
 from likewise.image.color import is_out_of_range, luminance
 from likewise.image.picture import Picture, sources_of
@@ -31,14 +27,13 @@ from likewise.runtime.job import Job, ProgressCallback, share_of
 from likewise.tasks.upscale.damage import measured
 from likewise.tasks.upscale.detail import synthesise_detail
 from likewise.tasks.upscale.pixel_art import is_pixel_art
+from likewise.tasks.upscale.steps import Steps, consistent, enlarged_alpha
 from likewise.video.clip import Clip
 from likewise.video.steadied import Steadied, Steady
 
 LARGEST_RESULT = 250_000_000
-_VIEWED_PIXELS: dict[Quality, float] = {"draft": 0, "normal": 1e6, "best": np.inf}
-_COMPARED_SIDE, _VISIBLE = 256, 3 / 255
 _TILE_MARGINS = np.arange(32, 80)
-_SMALLEST_EXAMPLE, _LARGEST_DETAIL_SIDE = 48, 2048
+_SMALLEST_EXAMPLE = 48
 
 
 @overload
@@ -146,13 +141,11 @@ class _Wishes:
             found = " and ".join(name for name, amount in zip(names, damage, strict=True) if amount)
             job.notices.append(f"{picture.name} is cleared of {found}; --no-restore leaves that")
         own = [] if any(damage) else [[grey]]  # a damaged picture would teach its damage
-        steps = _Steps.fit(
-            self.scale, own + [examples] * bool(examples), self.settings.quality, job
-        )
+        steps = Steps.fit(self.scale, own + [examples] * bool(examples), self.settings.quality, job)
         if (
             examples
             and not self.detail
-            and steps.is_like(_Steps.fit(self.scale, own, "draft", job), grey, job)
+            and steps.is_like(Steps.fit(self.scale, own, "draft", job), grey, job)
         ):
             job.notices.append(
                 f"the example changes nothing that shows in {picture.name};"
@@ -169,7 +162,7 @@ class _Wishes:
 
     def _whole(
         self,
-        steps: "_Steps",
+        steps: Steps,
         examples: list[Floats],
         damage: Damage,
         picture: Picture,
@@ -193,7 +186,7 @@ class _Wishes:
 
     def _enlarged(
         self,
-        steps: "_Steps",
+        steps: Steps,
         examples: list[Floats],
         damage: Damage,
         picture: Picture,
@@ -212,13 +205,13 @@ class _Wishes:
                 pairs = [steps.pair(plane, scale, job) for plane in examples]
                 enlarged = synthesise_detail(pairs, enlarged, scale, self.settings, job)
         with job.part(0.85, 1):
-            made = _consistent(enlarged, color, dtype, job)
+            made = consistent(enlarged, color, dtype, job)
             del enlarged
-            alpha = _enlarged_alpha(picture, scale, shape, job)
+            alpha = enlarged_alpha(picture, scale, shape, job)
             if alpha is not None and shown(picture) is not None:
                 # Colour under clear pixels must not tint what shows, but it may be a map's data.
                 hidden = steps(luminance(picture.color)[..., 0], shape, job)
-                np.copyto(made, _consistent(hidden, picture.color, dtype, job), where=alpha == 0)
+                np.copyto(made, consistent(hidden, picture.color, dtype, job), where=alpha == 0)
         return replace(picture, color=made, alpha=alpha)
 
 
@@ -250,83 +243,3 @@ def _on_clip(clip: Clip, wishes: _Wishes, limit: int, workers: int | None) -> Cl
 def _sharp_plane(example: Picture, picture: Picture) -> Floats:
     check_large_enough(example, _SMALLEST_EXAMPLE)
     return luminance(visible_color(in_space(example, fitting_profile(picture.profile, 3))))[..., 0]
-
-
-@dataclass(frozen=True)
-class _Steps:
-    """One enlargement by a whole factor, or two, that together reach at least the scale."""
-
-    enlargers: list[Enlarger]
-    quality: Quality
-
-    @classmethod
-    def fit(
-        cls, scale: float, examples: Sequence[Sequence[Floats]], quality: Quality, job: Job
-    ) -> "_Steps":
-        factors = (
-            [next(f for f in FACTORS if f >= scale)] if scale <= 4 else [3 if scale <= 6 else 4, 2]
-        )
-        first = Enlarger.fit(factors[0], examples, job)
-        return cls([first, *(Enlarger.fit(factor, [], job) for factor in factors[1:])], quality)
-
-    def __call__(self, grey: Floats, shape: Shape, job: Job) -> Floats:
-        for number, enlarger in enumerate(self.enlargers):
-            views = max(
-                [1] + [n for n in (2, 4, 8) if n * grey.size <= _VIEWED_PIXELS[self.quality]]
-            )
-            with job.part(number / len(self.enlargers), (number + 1) / len(self.enlargers)):
-                grey = enlarger(grey, views, job)
-        return bicubic(grey, shape, job)
-
-    def is_like(self, other: "_Steps", grey: Floats, job: Job) -> bool:
-        """Whether the two enlarge the middle of a plane alike, to the eye."""
-        top, left = (max(length - _COMPARED_SIDE, 0) // 2 for length in grey.shape)
-        part = grey[top : top + _COMPARED_SIDE, left : left + _COMPARED_SIDE]
-        with job.part(1, 1):
-            ours, theirs = (steps.enlargers[0](part, 1, job) for steps in (self, other))
-        return bool(np.quantile(np.abs(ours - theirs), 0.99) < _VISIBLE)
-
-    def pair(self, sharp: Floats, scale: float, job: Job) -> tuple[Floats, Floats]:
-        """The middle of an example, first reduced and enlarged again, then as it is."""
-        top, left = (max(length - _LARGEST_DETAIL_SIDE, 0) // 2 for length in sharp.shape)
-        sharp = sharp[top : top + _LARGEST_DETAIL_SIDE, left : left + _LARGEST_DETAIL_SIDE]
-        with job.part(0, 0):
-            return self(
-                bicubic(sharp, scaled_shape(shape_of(sharp), 1 / scale), job), shape_of(sharp), job
-            ), sharp
-
-
-def _consistent(enlarged: Floats, color: Pixels, dtype: np.dtype[np.generic], job: Job) -> Pixels:
-    """Each channel as the enlarged luminance plus what makes it reduce to the original."""
-    shape, reduced = shape_of(enlarged), bicubic(enlarged, shape_of(color), job)
-    made = np.empty((*shape, color.shape[2]), dtype)
-    for channel in range(color.shape[2]):
-        rest = presharpened(to_float(color[..., channel]) - reduced, shape, job)
-
-        def band(rows: slice, channel: int = channel, rest: Floats = rest) -> None:
-            made[rows, :, channel] = to_depth(
-                enlarged[rows] + bicubic_rows(rest, shape, rows), made.dtype
-            )
-
-        job.map(band, row_bands(shape))
-        job.report("finishing", (channel + 1) / color.shape[2])
-    return made
-
-
-def _enlarged_alpha(picture: Picture, scale: float, shape: Shape, job: Job) -> Pixels | None:
-    if picture.alpha is None:
-        return None
-    if is_opaque(picture):
-        return np.full((*shape, 1), picture.alpha.max())
-    opacity = to_float(picture.alpha)[..., 0]
-    enlarged = _Steps.fit(scale, [], "draft", job)(opacity, shape, job)
-    # A ripple would be a ghostly outline, so each pixel stays between the four nearest to it.
-    rows, columns = (
-        ((np.arange(n) + 0.5) * m / n + 0.5).astype(int)
-        for n, m in zip(shape, picture.shape, strict=True)
-    )
-    fours = sliding_window_view(np.pad(opacity, 1, "edge"), (2, 2))
-    least, most = (
-        bound.take(rows, 0).take(columns, 1) for bound in (fours.min((2, 3)), fours.max((2, 3)))
-    )
-    return to_depth(enlarged.clip(least, most)[..., None], picture.alpha.dtype)
