@@ -139,7 +139,7 @@ class _Wishes:
         if any(damage):
             names = "softness", "grain", "JPEG's faults"
             found = " and ".join(name for name, amount in zip(names, damage, strict=True) if amount)
-            job.notices.append(f"{picture.name} is cleared of {found}; --no-restore leaves that")
+            job.notices.append(f"{picture.name} is restored for {found}; --no-restore leaves that")
         own = [] if any(damage) else [[grey]]  # a damaged picture would teach its damage
         steps = Steps.fit(self.scale, own + [examples] * bool(examples), self.settings.quality, job)
         if (
