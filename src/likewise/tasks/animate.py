@@ -51,6 +51,7 @@ def animate(
         method: "semantic" knows what things are, and downloads an 88 MB model once. "local" goes
             by colour and motion.
         model: A folder that holds facebook/dinov2-small, to use in place of the download.
+        seed: Another arrangement of whatever paint is made anew.
 
     Returns:
         A `ClipResult`, whose notices name any shot that has no key and so is left as it is.

@@ -20,7 +20,10 @@ from likewise.runtime.job import Job
 LAYERS, WIDTH, INPUTS = 8, 24, 12
 _PIXELS = 6_000_000  # a larger scan has larger dust, and is searched at this size
 _MARGIN, _TILE = 2 * LAYERS + 16, 448
-_SURE, _RIM = 1.0, -1.0  # logits: a speck's mean, and its least
+_SURE, _RIM = 1.2, -1.0  # logits: a speck's mean, and its least
+_DARK, _PLAIN, _FAINT, _BRIGHT = 100, 4, 12, 50  # levels
+_LEAST_SKY, _CROWDED = 0.3, 1 / 800  # of the picture; points a pixel
+_LARGEST_POINT, _FEWEST_STARS = 9, 12  # pixels across; a count
 
 
 def inputs(grey: Bytes) -> Floats:
@@ -64,6 +67,7 @@ def find_dust(color: Pixels, sensitivity: float, job: Job) -> Mask:
         here[...] = whole.reshape(2 * len(values), -1)[: len(here), : here.shape[1]]
 
     job.map(tile, product(range(0, shape[0], _TILE), range(0, shape[1], _TILE)), stage="looking")
+    _judge_points(grey, logits)
     logits += np.float32(3 * (sensitivity - 1))
     # A scan's own edge is often a thin line.
     logits[:2], logits[-2:], logits[:, :2], logits[:, -2:] = (_RIM,) * 4
@@ -72,3 +76,34 @@ def find_dust(color: Pixels, sensitivity: float, job: Job) -> Mask:
     sure = np.bincount(specks[marked], logits[marked] - _SURE, count) > 0
     found = sure.take(specks.astype(np.int32, copy=False)).view(np.uint8) * np.uint8(255)
     return np.asarray(resize(found, shape_of(color)).reshape(shape_of(color)) > 64)
+
+
+def _judge_points(grey: Bytes, logits: Floats) -> None:
+    """A bright point on plain dark ground is a star or a speck, and only the whole picture tells.
+
+    Stars come in numbers, of which most are faint.
+    """
+    ground = cv2.medianBlur(grey, 2 * _LARGEST_POINT + 1)
+    above = cv2.subtract(grey, ground)
+    busy = cv2.threshold(
+        cv2.absdiff(cv2.blur(grey, (3, 3)), ground), _PLAIN, 255, cv2.THRESH_BINARY
+    )[1]
+    plain_dark = (ground < _DARK) & (cv2.blur(busy, (41, 41)) < 50)
+    count, points, boxes, _ = cv2.connectedComponentsWithStats((above > _FAINT).view(np.uint8))
+    labels = points.astype(np.int32, copy=False)
+    seen, bright = (
+        np.bincount(labels[plain_dark & (above > least)], minlength=count)
+        for least in (_FAINT, _BRIGHT)
+    )
+    small = (boxes[:, 2:4].max(1) <= _LARGEST_POINT) & (seen == boxes[:, 4]) & (seen > 1)
+    specks = small & (bright > 0)
+    if small.sum() > max(_FEWEST_STARS, 1.5 * specks.sum()) and plain_dark.mean() > _LEAST_SKY:
+        if small.sum() > _CROWDED * plain_dark.sum():  # no scan is so dusty
+            logits[small.take(labels)] = -10
+        return
+    marks = np.zeros(grey.shape, np.float32)
+    marks[boxes[1:, 1], boxes[1:, 0]] = boxes[1:, 4] > 1
+    alone = (
+        cv2.boxFilter(marks, -1, (65, 65), normalize=False, borderType=cv2.BORDER_CONSTANT) < 3.5
+    )
+    logits[(specks & alone[boxes[:, 1], boxes[:, 0]]).take(labels)] = _SURE + 1.5

@@ -82,4 +82,4 @@ def restored(color: Pixels, damage: Damage, job: Job) -> Floats:
         here += change[: len(here), : here.shape[1]]
 
     job.map(tile, product(range(0, height, _TILE), range(0, width, _TILE)), stage="restoring")
-    return made
+    return np.maximum(made, min(0, float(color.min())), out=made)

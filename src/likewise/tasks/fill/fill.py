@@ -143,6 +143,15 @@ def fill(
         check_large_enough(picture, settings.patch_size)
         visible, color = shown(picture), picture.color.copy()
         unknown = whole.copy() if visible is None else whole | ~visible
+        if grow and unknown.all():
+            raise InputError(
+                f"grown by {grow}, the hole covers all of {picture.name}; grow it less"
+            )
+        if avoided is not None and not examples and (unknown | avoided).all():
+            name = inputs["mask to avoid"].name
+            raise InputError(
+                f"{name} leaves nothing to fill from; avoid less, or give an --example"
+            )
         if unknown.all():
             name = inputs.get("mask", picture).name
             raise InputError(

@@ -21,7 +21,7 @@ _CELLS, _DEGREE = 4000, 4
 _EVEN = 0.02  # a deviation of the light's logarithm that a flat scan may have
 _CELLS_A_BLOTCH = 28  # that the blur before the fit averages
 _MOST_GAIN = 3
-_LEAST_SIDE = 32
+_LEAST_SIDE, _LEAST_CORNERS = 32, 8
 
 
 def corrected(
@@ -66,8 +66,14 @@ def _from_corners(corners: Sequence[tuple[float, float]], example: Picture) -> t
     sides = np.roll(points, -1, 0) - points
     (x, y), (next_x, next_y) = sides.T, np.roll(sides, -1, 0).T
     if (x * next_y <= y * next_x).any():
-        raise OptionError("the corners do not enclose an area; go clockwise from the top left")
+        raise OptionError(
+            "the corners do not go around a rectangle; go clockwise from its top left"
+        )
     width, height = np.linalg.norm(sides, axis=1).reshape(2, 2).mean(0).round().astype(int).tolist()
+    if min(width, height) < _LEAST_CORNERS:
+        raise OptionError(
+            f"the corners are {width}x{height} pixels apart; choose a larger rectangle"
+        )
     square = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
     return cv2.getPerspectiveTransform(square, points), (height + 1, width + 1)
 

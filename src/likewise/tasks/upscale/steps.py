@@ -69,13 +69,13 @@ def consistent(enlarged: Floats, color: Pixels, dtype: np.dtype[np.generic], job
     """Each channel as the enlarged luminance plus what makes it reduce to the original."""
     shape, reduced = shape_of(enlarged), bicubic(enlarged, shape_of(color), job)
     made = np.empty((*shape, color.shape[2]), dtype)
+    darkest = np.float32(min(0, color.min()))  # an overshoot must not make negative light
     for channel in range(color.shape[2]):
         rest = presharpened(to_float(color[..., channel]) - reduced, shape, job)
 
         def band(rows: slice, channel: int = channel, rest: Floats = rest) -> None:
-            made[rows, :, channel] = to_depth(
-                enlarged[rows] + bicubic_rows(rest, shape, rows), made.dtype
-            )
+            values = enlarged[rows] + bicubic_rows(rest, shape, rows)
+            made[rows, :, channel] = to_depth(np.maximum(values, darkest), made.dtype)
 
         job.map(band, row_bands(shape))
         job.report("finishing", (channel + 1) / color.shape[2])

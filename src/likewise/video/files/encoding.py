@@ -116,6 +116,9 @@ class Encoding:
             def add(picture: Picture) -> None:
                 nonlocal count
                 frame = convert.to_frame(self._pixels(picture), self.format)
+                # ProRes takes its tags from each frame.
+                frame.colorspace = context.colorspace
+                frame.color_primaries, frame.color_trc = context.color_primaries, context.color_trc
                 frame.pts, frame.time_base, count = count, 1 / self.rate, count + 1
                 file.mux(stream.encode(frame))
 
