@@ -6,7 +6,7 @@ import numpy as np
 
 from likewise.arrays import Floats, plain
 from likewise.runtime.jit import helper, kernel
-from likewise.runtime.lanes import LANES, add_scaled, filled, read_lanes, write_lanes
+from likewise.runtime.lanes import LANES, filled, fuse_scaled, read_lanes, write_lanes
 
 _OUTPUTS, _PIXELS = 3 * LANES, 4  # at a time: twelve registers of sums
 
@@ -33,9 +33,9 @@ def convolve(inputs: Floats, weights: Floats) -> Floats:
 @helper
 def _added(sums: tuple[Any, ...], taps: tuple[Any, ...], value: np.float32) -> tuple[Any, Any, Any]:
     return (
-        add_scaled(sums[0], taps[0], value),
-        add_scaled(sums[1], taps[1], value),
-        add_scaled(sums[2], taps[2], value),
+        fuse_scaled(sums[0], taps[0], value),
+        fuse_scaled(sums[1], taps[1], value),
+        fuse_scaled(sums[2], taps[2], value),
     )
 
 

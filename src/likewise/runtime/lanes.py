@@ -107,6 +107,13 @@ def add_scaled(_context: Any, builder: Any, total: Any, lanes: Any, factor: Any)
     return builder.fadd(total, builder.fmul(lanes, splat(builder, factor, LANES)))
 
 
+@instruction(_LANES, _LANES, _LANES, types.float32)
+def fuse_scaled(_context: Any, builder: Any, total: Any, lanes: Any, factor: Any) -> Any:
+    """The same in one step where the processor can, so its rounding depends on the processor."""
+    product = builder.fmul(lanes, splat(builder, factor, LANES), flags=["contract"])
+    return builder.fadd(total, product, flags=["contract"])
+
+
 @instruction(_LANES, _BYTES, types.int64, types.int64)
 def read_samples(context: Any, builder: Any, pixels: Any, sample: Any, size: Any) -> Any:
     """Eight samples from number `sample` on. Those past the array's end are zero."""

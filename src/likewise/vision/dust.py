@@ -21,7 +21,7 @@ LAYERS, WIDTH, INPUTS = 8, 24, 12
 _PIXELS = 6_000_000  # a larger scan has larger dust, and is searched at this size
 _MARGIN, _TILE = 2 * LAYERS + 16, 448
 _SURE, _RIM = 1.2, -1.0  # logits: a speck's mean, and its least
-_DARK, _PLAIN, _FAINT, _BRIGHT = 100, 4, 12, 50  # levels
+_DARK, _PLAIN, _FAINT, _BRIGHT, _INK = 100, 4, 12, 50, 70  # levels
 _LEAST_SKY, _CROWDED = 0.3, 1 / 800  # of the picture; points a pixel
 _LARGEST_POINT, _FEWEST_STARS = 9, 12  # pixels across; a count
 
@@ -67,7 +67,9 @@ def find_dust(color: Pixels, sensitivity: float, job: Job) -> Mask:
         here[...] = whole.reshape(2 * len(values), -1)[: len(here), : here.shape[1]]
 
     job.map(tile, product(range(0, shape[0], _TILE), range(0, shape[1], _TILE)), stage="looking")
-    _judge_points(grey, logits)
+    ground = np.asarray(cv2.medianBlur(grey, 2 * _LARGEST_POINT + 1), np.uint8)
+    _judge_points(grey, ground, logits)
+    _spare_punctuation(grey, ground, logits)
     logits += np.float32(3 * (sensitivity - 1))
     # A scan's own edge is often a thin line.
     logits[:2], logits[-2:], logits[:, :2], logits[:, -2:] = (_RIM,) * 4
@@ -78,18 +80,18 @@ def find_dust(color: Pixels, sensitivity: float, job: Job) -> Mask:
     return np.asarray(resize(found, shape_of(color)).reshape(shape_of(color)) > 64)
 
 
-def _judge_points(grey: Bytes, logits: Floats) -> None:
+def _judge_points(grey: Bytes, ground: Bytes, logits: Floats) -> None:
     """A bright point on plain dark ground is a star or a speck, and only the whole picture tells.
 
     Stars come in numbers, of which most are faint.
     """
-    ground = cv2.medianBlur(grey, 2 * _LARGEST_POINT + 1)
     above = cv2.subtract(grey, ground)
     busy = cv2.threshold(
         cv2.absdiff(cv2.blur(grey, (3, 3)), ground), _PLAIN, 255, cv2.THRESH_BINARY
     )[1]
     plain_dark = (ground < _DARK) & (cv2.blur(busy, (41, 41)) < 50)
-    count, points, boxes, _ = cv2.connectedComponentsWithStats((above > _FAINT).view(np.uint8))
+    count, points, stats, _ = cv2.connectedComponentsWithStats((above > _FAINT).view(np.uint8))
+    boxes = stats.astype(np.intp)
     labels = points.astype(np.int32, copy=False)
     seen, bright = (
         np.bincount(labels[plain_dark & (above > least)], minlength=count)
@@ -107,3 +109,16 @@ def _judge_points(grey: Bytes, logits: Floats) -> None:
         cv2.boxFilter(marks, -1, (65, 65), normalize=False, borderType=cv2.BORDER_CONSTANT) < 3.5
     )
     logits[(specks & alone[boxes[:, 1], boxes[:, 0]]).take(labels)] = _SURE + 1.5
+
+
+def _spare_punctuation(grey: Bytes, ground: Bytes, logits: Floats) -> None:
+    """A full stop is a speck but for the letter beside it, which stands out just as far."""
+    unmarked = cv2.dilate((logits > _RIM).view(np.uint8), np.ones((5, 5), np.uint8)) == 0
+    for contrast in cv2.subtract(grey, ground), cv2.subtract(ground, grey):
+        beside = cv2.dilate(contrast * unmarked, np.ones((17, 17), np.uint8))
+        own = cv2.dilate(contrast, np.ones((7, 7), np.uint8))
+        logits[
+            (beside > _INK)
+            & (own > _INK)
+            & (own <= cv2.add(beside, np.asarray(beside, np.uint8) >> 3))
+        ] = -10

@@ -4,11 +4,13 @@ from itertools import product
 
 import numpy as np
 
-from likewise.arrays import Floats, Mask, Pixels, plain, shape_of, to_depth, to_float
+from likewise.arrays import Floats, Mask, Pixels, shape_of, to_depth, to_float
+from likewise.image.color import luminance
 from likewise.runtime.jit import Word, helper, kernel
 from likewise.runtime.job import Job
 from likewise.tasks.fill.windows import around, moved
 
+_PASSES = 4
 _CELL, _RIM, _REACH, _TILE = 6, 4, 15, 384
 
 
@@ -24,9 +26,13 @@ def fill_specks(color: Pixels, hole: Mask, unknown: Mask, barred: Mask, job: Job
             inner, colors = moved(window, wide, -1), to_float(color[wide]).copy()
             wanted = np.zeros(shape_of(colors), bool)
             wanted[inner] = hole[window]
-            _fill_cells(
-                colors, plain(colors.mean(2)), unknown[wide].copy(), barred[wide].copy(), wanted
-            )
+            missing, unusable = unknown[wide].copy(), barred[wide].copy()
+            for _ in range(_PASSES):  # a wide speck fills from its rim inward
+                before = wanted.copy()
+                _fill_cells(colors, luminance(colors)[..., 0].copy(), missing, unusable, wanted)
+                missing, unusable = (mask & (wanted | ~before) for mask in (missing, unusable))
+                if not wanted.any():
+                    break
             done = hole[window] & ~wanted[inner]
             color[window][done] = to_depth(colors[inner][done], color.dtype)
             left[window] = wanted[inner]

@@ -31,7 +31,7 @@ def measured(grey: Floats) -> Damage:
         if blur > doubtful
         else 0
     )
-    if not blur and max(grain, compression) < _HARMLESS:
+    if not blur and max(grain, compression / 2) < _HARMLESS:
         return Damage()
     return Damage(blur, grain, _FIRMNESS * compression)
 
