@@ -23,7 +23,7 @@ GAIN = np.float32(4)
 """From pixels to the network's own units."""
 TO_OPPONENT = np.array([LUMA, [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 _REACH = 8
-_MARGIN, _TILE = 2 * LAYERS + _REACH, 320
+_MARGIN, _TILE = 2 * LAYERS + _REACH, 416
 
 
 class Damage(NamedTuple):

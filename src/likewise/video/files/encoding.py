@@ -30,7 +30,7 @@ from likewise.video.files.ycbcr import FULL, RGB, UNSPECIFIED, Converter
 _MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
 # With no B-frames, frames are stored in the order shown, and parts can simply be put end to end.
 _OPTIONS = {
-    "libx264": {"crf": "16", "preset": "veryfast", "bf": "0", "x264-params": "stitchable=1"},
+    "libx264": {"crf": "16", "preset": "superfast", "bf": "0", "x264-params": "stitchable=1"},
     "libx265": {"crf": "16", "preset": "superfast", "x265-params": "bframes=0:log-level=none"},
     "libvpx-vp9": {"crf": "18", "b": "0", "cpu-used": "5", "row-mt": "1", "auto-alt-ref": "0"},
     "prores_ks": {"qscale": "4"},
