@@ -14,7 +14,7 @@ SCRIPTS = sorted((PICTURES.parent / "gallery").glob("*.py"))
 def test_gallery(script, tmp_path, monkeypatch, weights):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(script))
-    (path,) = tmp_path.iterdir()
+    (path,) = tmp_path.glob(f"{script.stem}.*")
     made, shown = (
         np.asarray(ImageSequence.all_frames(Image.open(folder / path.name))[-1].convert("RGB"))
         for folder in (tmp_path, PICTURES.parents[1] / "docs" / "pictures")
