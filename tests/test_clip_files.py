@@ -263,3 +263,13 @@ def test_every_verb_takes_a_clip_on_a_cluster(cli, here):
                 assert ran.status == 0, ran.said
             ours, theirs = (likewise.read(f"{place}/f002.png").color for place in ("here", "there"))
             assert np.array_equal(ours, theirs), command
+
+
+@pytest.mark.parametrize("private", ["later.png", "short/f002.png"])
+def test_a_clip_is_no_more_readable_than_any_key_or_frame(cli, here, private):
+    folder(Path("short"), pan(CAT, 3))
+    write(Path("later.png"), pan(PAINTING, 3)[2])
+    Path(private).chmod(0o600)
+    keys = "--key 0 key.png --key 2 later.png --method local"
+    assert cli("animate", "short", *keys.split(), "-o", "out.gif").status == 0
+    assert not Path("out.gif").stat().st_mode & 0o077

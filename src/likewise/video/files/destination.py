@@ -162,7 +162,10 @@ def destination(
     """By the name's ending; checked to be writable, and to hold no input."""
     given, path = os.fspath(path), Path(path)
     suffix = "" if given.endswith(("/", os.sep)) or real(path).is_dir() else path.suffix.lower()
-    common = path, real(path), footage, metadata, (footage.files[0], *inputs[:1])
+    statuses = {file: file.stat() for file in (*footage.files, *inputs)}
+    # No output may be more readable than any input. Files that are alike in that count once.
+    guarded = {(real(file).parent, s.st_mode, s.st_gid): file for file, s in statuses.items()}
+    common = path, real(path), footage, metadata, tuple(guarded.values())
     made: Destination
     if suffix in VIDEO_SUFFIXES + animation.SUFFIXES and format:
         raise OptionError(f"format is for a folder of frames, and {path} is one file; leave it out")
@@ -188,7 +191,7 @@ def destination(
             )
         made = Frames(*common, suffix)
         check_output(made.files[0], force=True, size=shape[::-1])
-    taken = {(status.st_dev, status.st_ino) for status in map(os.stat, (*footage.files, *inputs))}
+    taken = {(status.st_dev, status.st_ino) for status in statuses.values()}
     for file in (file for file in made.files if os.path.exists(file)):
         if (file.stat().st_dev, file.stat().st_ino) in taken:
             raise OutputError(f"{file} is one of the inputs; choose another output")
