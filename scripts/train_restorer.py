@@ -18,7 +18,8 @@ from safetensors.numpy import save_file
 from torch.nn import functional
 
 from likewise.fit.enlarge import restorer
-from likewise.fit.enlarge.restorer import GAIN, INPUTS, LAYERS, TO_OPPONENT, WIDTH, Damage
+from likewise.fit.enlarge.restorer import GAIN, INPUTS, LAYERS, WIDTH, Damage
+from likewise.image.color import OPPONENT
 
 DESTINATION = Path(restorer.__file__).with_name("restorer.safetensors")
 BATCH, SIDE, SPARE = 12, 56, 12
@@ -51,7 +52,7 @@ def spoiled(pixels):
             file, "JPEG", quality=quality, subsampling=2 * (kind % 0.1 > 0.02)
         )
         saved = np.asarray(Image.open(file))
-        compression = np.sqrt(np.mean(((saved - pixels.astype(float)) @ TO_OPPONENT[0]) ** 2)) / 255
+        compression = np.sqrt(np.mean(((saved - pixels.astype(float)) @ OPPONENT[0]) ** 2)) / 255
         pixels = saved
     # As roughly as they are measured.
     told = np.array([blur, grain, compression]) * np.exp(RANDOM.normal(0, [0.08, 0.2, 0.3]))
@@ -65,7 +66,7 @@ def batch(pictures):
         y, x = (RANDOM.integers(length - side + 1) for length in pair[0].shape[:2])
         crops = np.rot90([p[y : y + side, x : x + side] for p in pair], RANDOM.integers(4), (1, 2))
         if RANDOM.random() < 0.2:
-            crops = (crops @ TO_OPPONENT[0]).round().astype(np.uint8)[..., None].repeat(3, 3)
+            crops = (crops @ OPPONENT[0]).round().astype(np.uint8)[..., None].repeat(3, 3)
         color, damage = spoiled(np.ascontiguousarray(crops[1]))
         y, x = RANDOM.integers(SPARE - 4, SPARE + 4, 2)  # JPEG's grid may lie anywhere
         around = np.s_[y - 8 : y + SIDE + 8, x - 8 : x + SIDE + 8]
@@ -99,7 +100,7 @@ class Restorer(torch.nn.Module):
         for kernel in body:
             values = functional.conv2d(values, kernel, padding=1).relu_()
         change = functional.pixel_shuffle(functional.conv2d(values, last), 2) / GAIN
-        return torch.einsum("ck,nkyx->ncyx", torch.from_numpy(np.linalg.inv(TO_OPPONENT)), change)
+        return torch.einsum("ck,nkyx->ncyx", torch.from_numpy(np.linalg.inv(OPPONENT)), change)
 
 
 def main():

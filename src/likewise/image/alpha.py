@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from likewise.arrays import Mask, Pixels, to_depth, to_float, white
+from likewise.arrays import Floats, Mask, Pixels, to_depth, to_float, white
 from likewise.image.picture import Picture
 
 
@@ -44,15 +44,18 @@ def with_hidden_color(result: Picture, original: Picture) -> Picture:
     return replace(result, color=np.where(mask[..., None], result.color, original.color))
 
 
+def opacity_of(picture: Picture) -> Floats:
+    """(height, width, 1), from 0 to 1, whether or not it has alpha."""
+    if picture.alpha is None:
+        return np.ones((*picture.shape, 1), np.float32)
+    return to_float(picture.alpha)
+
+
 def premultiplied(picture: Picture, with_alpha: bool) -> Pixels:
     """Channels that can be averaged: colour times alpha, then alpha. Without it, just colour."""
     if not with_alpha:
         return picture.color
-    alpha = (
-        np.ones((*picture.shape, 1), np.float32)
-        if picture.alpha is None
-        else to_float(picture.alpha)
-    )
+    alpha = opacity_of(picture)
     return np.concatenate([to_float(picture.color) * alpha, alpha], 2)
 
 

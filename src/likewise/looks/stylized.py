@@ -15,7 +15,7 @@ from likewise.engine.problem import LARGEST_SYNTHESIS, Guide, Source, Target
 from likewise.engine.synthesizer import Synthesizer
 from likewise.errors import InputError
 from likewise.image.alpha import premultiplied, visible_color
-from likewise.image.color import LUMA, luminance, with_channels, with_luminance
+from likewise.image.color import OPPONENT, luminance, with_channels, with_luminance
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile
 from likewise.image.resample import blur, resize, within
@@ -42,7 +42,6 @@ _WEIGHTS = {"color": 1.5, "outlines": 0.7, "meaning": 1.5, "labels": 30.0}
 _COHERENCE = 2  # strokes must stay whole
 _RESTORED = 0.45  # of what the patches miss of the shapes, where the photo has features
 _SMOOTHED_PIXELS = 60_000
-_OPPONENT = np.array([LUMA, [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 _SAMPLED = 7
 _LEAST_SOLID = 0.3  # of what is painted at all, for a layer to be a cut-out
 _STRAY_LABELS = 0.1  # of the marked pixels: what soft edges between two labels may mix
@@ -282,8 +281,8 @@ def _as_bold_as(paint: Floats, colors: Floats) -> Floats:
 
 def _with_range_of(paint: Floats, usable: Mask | None, colors: Floats) -> Floats:
     """Matching averages, which loses the painting's darks, lights and strong colours."""
-    theirs = (flat(paint) if usable is None else paint[usable])[::_SAMPLED] @ _OPPONENT.T
-    ours, ranks = colors @ _OPPONENT.T, np.linspace(0.005, 0.995, 12)
+    theirs = (flat(paint) if usable is None else paint[usable])[::_SAMPLED] @ OPPONENT.T
+    ours, ranks = colors @ OPPONENT.T, np.linspace(0.005, 0.995, 12)
     for axis, least in enumerate(_LEAST_SLOPES):
         given, wanted = (
             np.quantile(v, ranks) for v in (flat(ours)[::_SAMPLED, axis], theirs[:, axis])
@@ -293,7 +292,7 @@ def _with_range_of(paint: Floats, usable: Mask | None, colors: Floats) -> Floats
         bounded = np.concatenate([[0], steps.cumsum()])
         bounded += _TOWARDS * (wanted - bounded).mean() + (1 - _TOWARDS) * (given - bounded).mean()
         ours[..., axis] += np.interp(ours[..., axis], given, bounded - given)
-    return ours @ np.linalg.inv(_OPPONENT).T
+    return ours @ np.linalg.inv(OPPONENT).T
 
 
 def _without_marks(grey: Floats, sigma: float = _STROKE) -> Floats:

@@ -1,7 +1,6 @@
 """How the footage moves from one frame to the next."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import cv2
@@ -46,6 +45,8 @@ class Motion:
 
     steps: Floats
     """x and y, in the frame's working pixels."""
+    places: Floats
+    """Where those lead."""
     change: Floats
     """How unlike the place that it came from each pixel is; 1 if that is outside the frame."""
 
@@ -63,11 +64,7 @@ class Motion:
         change = size_of(gaps - cv2.blur(gaps, (2 * _SAME_LIGHT + 1,) * 2))
         height, width = shape
         change[cv2.inRange(places, np.full(2, -1.0), np.array([width, height], float)) == 0] = 1
-        return cls(steps, change)
-
-    @cached_property
-    def places(self) -> Floats:
-        return destinations(self.steps)
+        return cls(steps, places, change)
 
     def carried(self, values: Floats) -> Floats:
         """The neighbour's values, moved to this frame."""

@@ -14,14 +14,13 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from likewise.arrays import Floats, Pixels, plain, shape_of, to_float
-from likewise.image.color import LUMA, luminance, with_channels
+from likewise.image.color import OPPONENT, luminance, with_channels
 from likewise.runtime.convolution import convolve
 from likewise.runtime.job import Job
 
 LAYERS, WIDTH, INPUTS = 8, 48, 19
 GAIN = np.float32(4)
 """From pixels to the network's own units."""
-TO_OPPONENT = np.array([LUMA, [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 _REACH = 8
 _MARGIN, _TILE = 2 * LAYERS + _REACH, 416
 
@@ -37,7 +36,7 @@ class Damage(NamedTuple):
 def inputs(color: Floats, damage: Damage) -> Floats:
     """At half the size, with four pixels in the channels. The first twelve are the picture."""
     sharper = cv2.filter2D(luminance(color), -1, _wiener(damage), borderType=cv2.BORDER_REFLECT)
-    planes = np.dstack([(color - np.float32(0.5)) @ TO_OPPONENT.T, 2 * sharper]) * GAIN
+    planes = np.dstack([(color - np.float32(0.5)) @ OPPONENT.T, 2 * sharper]) * GAIN
     rows, columns = len(color) // 2, color.shape[1] // 2
     folded = planes.reshape(rows, 2, columns, 2, 4).transpose(0, 2, 4, 1, 3)
     told = np.array([damage.blur / 2, 30 * damage.grain, 30 * damage.compression], np.float32)
@@ -66,7 +65,7 @@ def restored(color: Pixels, damage: Damage, job: Job) -> Floats:
     (height, width), weights = shape_of(color), _weights()
     margins = (_MARGIN, _MARGIN + height % 2), (_MARGIN, _MARGIN + width % 2), (0, 0)
     padded, made = np.pad(color, margins, "symmetric"), to_float(color).copy()
-    back, trim = np.linalg.inv(TO_OPPONENT).T / GAIN, _REACH // 2
+    back, trim = np.linalg.inv(OPPONENT).T / GAIN, _REACH // 2
     convolve(np.zeros((3, 8, INPUTS), np.float32), weights[0])  # any compiling, announced
 
     def tile(corner: tuple[int, int]) -> None:

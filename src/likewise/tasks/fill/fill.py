@@ -210,14 +210,13 @@ def _assembled(picture: Picture, color: Pixels, hole: Mask, by_alpha: bool, grow
     if picture.alpha is None:
         return replace(picture, color=color)
     alpha = picture.alpha.copy()
-    if by_alpha and grown:
-        alpha[...] = white(alpha.dtype)
-    elif by_alpha:  # what was partly there stays, over the filling
+    if by_alpha and not grown:  # what was partly there stays, over the filling
         opacity = to_float(alpha[hole])
         color[hole] = to_depth(
             opacity * to_float(picture.color[hole]) + (1 - opacity) * to_float(color[hole]),
             color.dtype,
         )
+    if by_alpha:
         alpha[...] = white(alpha.dtype)
     else:
         window = around(bounds(hole), 8, picture.shape)

@@ -22,10 +22,7 @@ from likewise.tasks.fill.windows import THIN, Window, around, bounds, moved
 _COHERENCE = 3  # a hole has no guide to follow, and blended patches would blur it
 _CONTEXT = 3.5  # how far patches may come from, in depths of the hole
 _LEAST_NATIVE = 0.04  # of the context; with less, anything may be used
-_PATTERN_DEPTH, _PATTERN_SIDE = (
-    70,
-    240,
-)  # pixels: offsets for a larger hole are found on a smaller copy
+_PATTERN_DEPTH, _PATTERN_SIDE = 70, 240  # pixels: a larger hole's offsets are found on a copy
 _SURE_ERROR, _PATTERN_ERROR = 0.9, 1.3  # between these, other attempts compete with the pattern
 # Each attempt: about how deep the hole is at the coarsest level, and the first patches' radius.
 _ATTEMPTS = (6, 6), (12, 7), (3, 4), (12, 11), (6, 4), (6, 9), (12, 5), (24, 12)

@@ -13,7 +13,7 @@ import numpy as np
 from likewise.arrays import Shape, to_depth
 from likewise.defaults import Metadata
 from likewise.errors import Loss, OptionError, OutputError, missing_extra
-from likewise.image.alpha import premultiplied
+from likewise.image.alpha import opacity_of
 from likewise.image.color import with_channels
 from likewise.image.encode import FORMATS
 from likewise.image.picture import Picture
@@ -59,9 +59,9 @@ class Destination(ABC):
     def holds(self, numbers: range, parts: Sequence[int]) -> bool:
         """Whether what was written for these frames, in parts that begin so, is still there."""
 
+    @abstractmethod
     def finish(self, parts: Sequence[int], force: bool) -> list[str]:
         """Given the first frame of each part. Returns notices."""
-        return []
 
 
 @dataclass(frozen=True)
@@ -111,9 +111,7 @@ class Animated(Destination):
     def part(self, first: int, job: Job) -> Iterator[Add]:
         def add(number: int, picture: Picture) -> None:
             color = to_depth(with_channels(in_space(picture, None).color, 3), _BYTE)
-            alpha = (
-                to_depth(premultiplied(picture, True)[..., -1:], _BYTE) if self.has_alpha else None
-            )
+            alpha = to_depth(opacity_of(picture), _BYTE) if self.has_alpha else None
             write(Picture(color, alpha, sources=self.sources), self.work / f"{number}.png", True)
 
         yield add

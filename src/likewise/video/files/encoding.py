@@ -17,7 +17,7 @@ from likewise.arrays import Pixels, Shape, to_depth
 from likewise.defaults import Metadata
 from likewise.errors import Loss, OutputError
 from likewise.image import color_tags, hdr
-from likewise.image.alpha import premultiplied
+from likewise.image.alpha import opacity_of
 from likewise.image.color import with_channels
 from likewise.image.picture import Picture, as_stored
 from likewise.image.profiles import in_space
@@ -140,8 +140,7 @@ class Encoding:
         if picture.headroom is not None and color_tags.is_hdr(coding.transfer):
             color = hdr.restored(color, resize(picture.headroom, picture.shape), coding.transfer)
         if alpha:
-            opacity = premultiplied(picture, with_alpha=True)[..., -1:]
-            color = np.concatenate([color, to_depth(opacity, color.dtype)], 2)
+            color = np.concatenate([color, to_depth(opacity_of(picture), color.dtype)], 2)
         return np.ascontiguousarray(as_stored(color, coding.orientation))
 
     def join(

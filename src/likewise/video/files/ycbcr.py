@@ -15,7 +15,7 @@ from likewise.arrays import Array, Pixels, white
 RGB, BT709, UNSPECIFIED, BT601 = 0, 1, 2, 6
 _LUMA = {1: (0.2126, 0.0722), 4: (0.3, 0.11), 5: (0.299, 0.114), 6: (0.299, 0.114)}
 _LUMA |= {7: (0.212, 0.087), 9: (0.2627, 0.0593)}
-MATRICES = RGB, *_LUMA
+MATRICES = tuple(_LUMA)
 LIMITED, FULL = 1, 2  # FFmpeg's ranges
 _CAREFUL = Interpolation.BICUBIC | Interpolation.ACCURATE_RND
 
