@@ -6,7 +6,14 @@ from helpers import noise
 
 from likewise.classic import kdtree
 from likewise.engine.distance import patch_distance
-from likewise.engine.index import build_tree, describe, feature_count, find_leaf, sample_corners
+from likewise.engine.index import (
+    Tree,
+    build_tree,
+    describe,
+    feature_count,
+    find_leaf,
+    sample_corners,
+)
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import ROW
 from likewise.engine.packing import Packing
@@ -15,6 +22,8 @@ from likewise.engine.problem import Guide
 from likewise.engine.pyramid import Level, whole_patches
 from likewise.engine.vote import vote
 from likewise.fit.color_map import GRID, ColorMap
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.signature import Bytes1, Floats1, Ints1
 
 pytestmark = pytest.mark.kernels
 
@@ -25,27 +34,34 @@ def plane_of(pixels):
     return plane
 
 
-@pytest.fixture(scope="module")
-def probes():
-    import numba
+@kernel
+def distance(
+    source: Bytes1,
+    at: int,
+    stride: int,
+    target: Bytes1,
+    target_at: int,
+    target_stride: int,
+    rows: int,
+    row_bytes: int,
+    weights: Bytes1,
+) -> int:
+    return patch_distance(
+        source, at, stride, target, target_at, target_stride, rows, row_bytes, weights
+    )
 
-    @numba.njit
-    def distance(source, at, stride, target, target_at, target_stride, rows, row_bytes, weights):
-        return patch_distance(
-            source, at, stride, target, target_at, target_stride, rows, row_bytes, weights
-        )
 
-    @numba.njit
-    def leaf(tree, flat, at, stride, channels, features):
-        describe(flat, at, stride, channels, 5, features, 0)
-        return find_leaf(tree, features)
-
-    return distance, leaf
+@kernel
+def leaf(
+    tree: Tree, flat: Bytes1, at: int, stride: int, channels: int, features: Floats1, bounds: Ints1
+):
+    describe(flat, at, stride, channels, 5, features, 0)
+    bounds[0], bounds[1] = find_leaf(tree, features)
 
 
 @pytest.mark.parametrize("size", [3, 5, 9, 31])
 @pytest.mark.parametrize("channels", [1, 2, 3, 7, 16, 40])
-def test_distance(probes, size, channels):
+def test_distance(size, channels):
     source, target = plane_of(noise(40, 37, channels)), plane_of(noise(33, 35, channels, seed=1))
     if size == 31:  # the largest sums there can be
         source.pixels[...], target.pixels[...] = 255, 0
@@ -53,10 +69,10 @@ def test_distance(probes, size, channels):
     gaps = source.pixels[y:, x:].astype(int) - target.pixels[1 : 1 + size, 2 : 2 + size]
     places = source.flat, y * source.stride + x * channels, source.stride
     places += target.flat, target.stride + 2 * channels, target.stride, size, size * channels
-    assert probes[0](*places, target.flat[:0]) == (gaps**2).sum()
+    assert distance(*places, target.flat[:0]) == (gaps**2).sum()
     weights = plane_of(noise(33, 35, channels, seed=2) % 129)
     scaled = np.floor(gaps * weights.pixels[1 : 1 + size, 2 : 2 + size] / 128 + 0.5)
-    assert probes[0](*places, weights.flat) == (scaled**2).sum()
+    assert distance(*places, weights.flat) == (scaled**2).sum()
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
@@ -107,14 +123,14 @@ def test_whole_patches():
 
 
 @pytest.mark.parametrize("channels", [2, 10])
-def test_every_patch_falls_in_its_own_small_leaf(job, probes, channels):
+def test_every_patch_falls_in_its_own_small_leaf(job, channels):
     level = Level(plane := plane_of(noise(30, 30, channels)), None, plane)
     tree = build_tree(level, 5, sample_corners(level, 5, 10_000, np.random.default_rng(0)))
     features, plane = np.empty(feature_count(channels), np.float32), level.source
     for y, x in np.ndindex(26, 26):
-        low, high = probes[1](
-            tree, plane.flat, y * plane.stride + x * channels, plane.stride, channels, features
-        )
+        at, bounds = y * plane.stride + x * channels, np.empty(2, np.int32)
+        leaf(tree, plane.flat, at, plane.stride, channels, features, bounds)
+        low, high = bounds
         assert y * ROW + x in tree.members[low:high]
         assert high - low < 40
 

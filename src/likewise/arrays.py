@@ -41,7 +41,7 @@ def to_depth(pixels: Pixels, dtype: np.dtype[Any]) -> Pixels:
 
 
 def plain(array: Array) -> Array:
-    """Contiguous and writable, as kernels need: any other kind would compile a second copy."""
+    """Contiguous, aligned and writable, as kernels need."""
     required: Array = np.require(array, requirements=["C", "W", "A", "E"])
     return required
 

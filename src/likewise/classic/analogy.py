@@ -19,7 +19,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from likewise.arrays import Array, Floats, Ints, Mask, Pixels, plain, shape_of, to_float
+from likewise.arrays import Array, Floats, Mask, Pixels, plain, shape_of, to_float
 from likewise.classic import kdtree
 from likewise.classic.kdtree import KdTree, Workspace, distance_to, nearest, set_query
 from likewise.defaults import Quality
@@ -28,8 +28,9 @@ from likewise.engine.lattice import Lattice
 from likewise.engine.matches import ROW
 from likewise.engine.problem import Settings
 from likewise.image.color import thinned
-from likewise.runtime.jit import kernel
 from likewise.runtime.job import Job
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.signature import Floats1, Floats3, Ints1, Ints2, Ints3
 
 LARGEST_EXAMPLE = 2_000_000
 """Pixels. The index takes about a kilobyte for each in luminance, and twice that in RGB."""
@@ -50,16 +51,16 @@ class _Level(NamedTuple):
     """What the scan of one level needs."""
 
     tree: KdTree
-    pixels: Ints
+    pixels: Ints1
     """The flat position in A of each point in the tree."""
-    points: Ints
+    points: Ints2
     """The reverse, in A's shape, with -1 where a pixel may not be used."""
-    a_prime: Floats
-    b_prime: Floats
+    a_prime: Floats3
+    b_prime: Floats3
     """With a margin of the neighbourhood's radius, which holds the mean of A'."""
-    weights: Floats
+    weights: Floats1
     """For the finished part of a neighbourhood, in scanline order."""
-    sources: Ints
+    sources: Ints3
     """s, as (y, x)."""
     radius: int
     favour: float
@@ -143,7 +144,7 @@ def analogy(
 
 
 @kernel
-def _scan(level: _Level, top: int, known: Floats, space: Workspace, feature: Floats) -> None:
+def _scan(level: _Level, top: int, known: Floats3, space: Workspace, feature: Floats1) -> None:
     """Synthesise some rows. `known` is the part of their features that does not wait on B'."""
     tree, radius, channels = level.tree, level.radius, level.a_prime.shape[2]
     size, (source_height, source_width) = 2 * radius + 1, level.points.shape

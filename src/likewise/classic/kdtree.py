@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from likewise.arrays import Array, Floats, Ints
-from likewise.runtime.jit import Word, helper, kernel
+from likewise.arrays import Floats, Ints
 from likewise.runtime.job import Job, even_cuts
-from likewise.runtime.lanes import (
-    LANES,
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.lanes import (
     add_product,
     add_scaled,
     filled,
@@ -20,6 +19,7 @@ from likewise.runtime.lanes import (
     read_lanes,
     write_lanes,
 )
+from likewise.runtime.kernels.signature import LANES, Floats1, Floats2, Ints1, Ints2, Word
 
 EXACT = 1 << 62
 _SPLIT_SAMPLES = 24
@@ -28,29 +28,29 @@ _CUT, _LOW, _HIGH = range(3)
 
 
 class KdTree(NamedTuple):
-    rotation: Floats
+    rotation: Floats1
     """Flat (dimensions, width). The width is the dimensions, rounded up to whole lanes."""
-    points: Floats
+    points: Floats1
     """Flat (blocks, dimensions, 8): turned, in the order of the leaves, eight side by side."""
     dimensions: int
     width: int
-    order: Ints
+    order: Ints1
     """The given number of each point."""
-    place: Ints
+    place: Ints1
     """The inverse of `order`."""
-    nodes: Ints
+    nodes: Ints2
     """First and end point, axis, and first child: 0 for a leaf."""
-    cuts: Floats
+    cuts: Floats2
     """Where each node is cut, and its cell's extent on that axis."""
-    boxes: Floats
+    boxes: Floats1
     """Flat (nodes, 2, width): the least and the most of each leaf's points."""
 
 
 class Workspace(NamedTuple):
-    query: Floats
-    distances: Floats
-    bounds: Floats
-    waiting: Ints
+    query: Floats1
+    distances: Floats1
+    bounds: Floats1
+    waiting: Ints1
 
     @classmethod
     def for_tree(cls, tree: KdTree) -> "Workspace":
@@ -114,7 +114,7 @@ def nearest_points(tree: KdTree, queries: Floats, job: Job) -> Ints:
 
 @kernel
 def _answer(
-    first: int, end: int, tree: KdTree, queries: Floats, space: Workspace, found: Ints
+    first: int, end: int, tree: KdTree, queries: Floats2, space: Workspace, found: Ints1
 ) -> None:
     for number in range(first, end):
         set_query(tree, space, queries[number])
@@ -223,7 +223,7 @@ def _pop(space: Workspace, size: Word) -> Word:
 
 @kernel
 def _grow(
-    points: Floats, leaf_size: int, order: Ints, nodes: Ints, cuts: Floats, parents: Array
+    points: Floats2, leaf_size: int, order: Ints1, nodes: Ints2, cuts: Floats2, parents: Ints1
 ) -> int:
     """Cut each node at the mean of its widest axis. Returns the number of nodes."""
     nodes[0, _END], used, node = len(order), 1, -1

@@ -3,10 +3,10 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from likewise.runtime.lanes import I8, I16, I32, I64, instruction, pointer, splat
+from likewise.runtime.kernels.jit import instruction
+from likewise.runtime.kernels.lanes import I8, I16, I32, I64, pointer, splat
+from likewise.runtime.kernels.signature import Bytes1
 
 CHUNK = 16
 """A patch row is read in whole chunks, so arrays need this many spare bytes at their end."""
@@ -14,7 +14,6 @@ CHUNK = 16
 WHOLE_WEIGHT = 128
 """A weight by pixel is stored as its root, times this."""
 
-_BYTES = types.Array(types.uint8, 1, "C")
 _UNROLLED_ROWS = 5  # the default patch size
 
 
@@ -35,7 +34,7 @@ def _paired_squares(builder: Any, first: Any, second: Any, keep: Any, weight: An
     return builder.add(*(_pick(builder, squares, range(start, CHUNK, 2)) for start in (0, 1)))
 
 
-@instruction(types.int64, _BYTES, *[types.int64] * 2, _BYTES, *[types.int64] * 4, _BYTES)
+@instruction(int, Bytes1, *[int] * 2, Bytes1, *[int] * 4, Bytes1)
 def patch_distance(
     context: Any,
     builder: Any,
@@ -53,6 +52,8 @@ def patch_distance(
 
     `weights` is laid out as the target is, or empty.
     """
+    from numba.core import cgutils
+
     chunk_type = ir.VectorType(I8, CHUNK)
     total = cgutils.alloca_once_value(builder, ir.VectorType(I32, CHUNK // 2)([0] * (CHUNK // 2)))
 

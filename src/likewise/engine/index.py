@@ -11,8 +11,19 @@ import numpy as np
 from likewise.arrays import Array, Bytes, Floats, Ints
 from likewise.engine.matches import ROW, Matches, unpack
 from likewise.engine.pyramid import Level
-from likewise.runtime.jit import Word, helper, kernel
-from likewise.runtime.lanes import LANES, add_scaled, filled, read_samples, write_lanes
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.lanes import add_scaled, filled, read_samples, write_lanes
+from likewise.runtime.kernels.signature import (
+    LANES,
+    Bytes1,
+    Floats1,
+    Floats2,
+    Ints1,
+    Ints2,
+    Mask1,
+    Unsigned1,
+    Word,
+)
 
 _LEAF_SIZE = 6
 _SPLIT_SAMPLES = 16
@@ -21,11 +32,11 @@ _SPLIT_SAMPLES = 16
 class Tree(NamedTuple):
     """A complete binary tree in heap order: node n has the children 2n and 2n + 1."""
 
-    axes: Ints
-    thresholds: Floats
-    bounds: Ints
+    axes: Ints1
+    thresholds: Floats1
+    bounds: Ints2
     """Each node's first and end position in `members`."""
-    members: Matches
+    members: Unsigned1
 
 
 def feature_count(channels: int) -> int:
@@ -107,14 +118,14 @@ def find_leaf(tree: Tree, features: Floats) -> tuple[Word, Word]:
 @kernel
 def _grow(
     tree: Tree,
-    source: Bytes,
+    source: Bytes1,
     stride: int,
     channels: int,
     patch_size: int,
-    real: Array,
-    order: Ints,
-    features: Floats,
-    sums: Floats,
+    real: Mask1,
+    order: Ints1,
+    features: Floats1,
+    sums: Floats2,
 ) -> None:
     size = len(real)
     for member in range(len(order)):

@@ -7,11 +7,11 @@ far too large, so one pair of comparisons finds every match that is out of bound
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from likewise.runtime.jit import Word, helper
+from likewise.runtime.kernels.jit import helper
+from likewise.runtime.kernels.signature import Unsigned2, Word
 
-Matches: TypeAlias = NDArray[np.uint32]
+Matches: TypeAlias = Unsigned2
 ROW = 1 << 16
 NO_MATCH = np.uint32(0xFFFFFFFF)
 EVERYWHERE = np.ones((0, 0), bool)

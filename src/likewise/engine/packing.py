@@ -9,14 +9,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from likewise.arrays import Bytes, Floats, Pixels, Shape, shape_of, white
+from likewise.arrays import Floats, Pixels, Shape, shape_of, white
 from likewise.engine.distance import WHOLE_WEIGHT
 from likewise.engine.plane import Plane
 from likewise.engine.problem import Guide
-from likewise.runtime.jit import kernel
 from likewise.runtime.job import Job, even_cuts
-from likewise.runtime.lanes import (
-    LANES,
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.lanes import (
     add_scaled,
     as_bytes,
     clipped,
@@ -24,6 +23,7 @@ from likewise.runtime.lanes import (
     read_samples,
     write_samples,
 )
+from likewise.runtime.kernels.signature import LANES, Bytes1
 
 
 class Packing(NamedTuple):
@@ -90,14 +90,14 @@ class Packing(NamedTuple):
 def _pack_rows(
     first: int,
     end: int,
-    layer: Bytes,
+    layer: Bytes1,
     sample_size: int,
     width: int,
     count: int,
     scale: np.float32,
     offset: np.float32,
     most: np.float32,
-    plane: Bytes,
+    plane: Bytes1,
     start: int,
     stride: int,
     channels: int,

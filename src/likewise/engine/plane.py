@@ -6,9 +6,10 @@ import numpy as np
 
 from likewise.arrays import Bytes, Shape
 from likewise.engine.distance import CHUNK
-from likewise.runtime.jit import kernel
 from likewise.runtime.job import Job, even_cuts
-from likewise.runtime.lanes import LANES, add_scaled, filled, read_samples, write_samples
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.lanes import add_scaled, filled, read_samples, write_samples
+from likewise.runtime.kernels.signature import LANES, Bytes1
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,11 @@ def halve(plane: Plane, job: Job) -> Plane:
 def _halve_rows(
     first: int,
     end: int,
-    fine: Bytes,
+    fine: Bytes1,
     stride: int,
     height: int,
     width: int,
-    coarse: Bytes,
+    coarse: Bytes1,
     coarse_stride: int,
     channels: int,
 ) -> None:

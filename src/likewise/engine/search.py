@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likewise.arrays import Array, Floats, Ints
+from likewise.arrays import Ints
 from likewise.engine.distance import patch_distance
 from likewise.engine.index import Tree, describe, feature_count, find_leaf
 from likewise.engine.lattice import CORNER, NEIGHBOURS, SHIFTS
 from likewise.engine.matches import ROW, Matches, scramble, unpack
 from likewise.engine.space import Space, is_usable
 from likewise.engine.usage import Prices, blank_echoes, note_use, with_penalties
-from likewise.runtime.jit import Word, helper, kernel
 from likewise.runtime.job import Job, even_cuts
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.signature import Floats1, Longs1, Unsigned1, Word
 
 _LARGEST_BAND, _SMALLEST_BAND = 8192, 256  # nodes
 _INERTIA = np.float32(0.5)  # the share of its distance that a kept match costs
@@ -41,9 +42,9 @@ class Pass(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    candidates: Array
-    features: Floats
-    echoes: Array
+    candidates: Longs1
+    features: Floats1
+    echoes: Unsigned1
 
 
 def search(

@@ -4,28 +4,29 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from likewise.arrays import Bytes, Ints, Mask
+from likewise.arrays import Mask
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import EVERYWHERE, unpack
 from likewise.engine.pyramid import Level, whole_patches
-from likewise.runtime.jit import Word, helper
+from likewise.runtime.kernels.jit import helper
+from likewise.runtime.kernels.signature import Bytes1, Ints2, Mask2, Word
 
 
 class Space(NamedTuple):
-    source: Bytes
+    source: Bytes1
     source_stride: int
     last_y: int
     last_x: int
-    usable: Mask
-    target: Bytes
+    usable: Mask2
+    target: Bytes1
     target_stride: int
-    weights: Bytes
+    weights: Bytes1
     """Laid out as the target is, or empty if every weight is whole."""
     channels: int
     patch_size: int
-    rows: Ints
-    columns: Ints
-    active: Mask
+    rows: Ints2
+    columns: Ints2
+    active: Mask2
     """The nodes whose patch touches a pixel that is to be synthesised."""
 
     @classmethod

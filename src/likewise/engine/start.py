@@ -15,8 +15,9 @@ from likewise.engine.pyramid import Level
 from likewise.engine.search import Pass, search
 from likewise.engine.space import Space, is_usable
 from likewise.engine.usage import Usage
-from likewise.runtime.jit import kernel
 from likewise.runtime.job import Job, even_cuts
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.signature import Ints2
 
 Places = tuple[Array, Array]
 """The y and x in the atlas of each node's match."""
@@ -110,7 +111,7 @@ def _parents(coarse: Axis, fine: Axis) -> Ints:
 
 @kernel
 def _inherit_rows(
-    first: int, end: int, space: Space, coarse: Matches, rows: Ints, columns: Ints, fine: Matches
+    first: int, end: int, space: Space, coarse: Matches, rows: Ints2, columns: Ints2, fine: Matches
 ) -> None:
     for i in range(first, end):
         for j in range(fine.shape[1]):

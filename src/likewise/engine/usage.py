@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likewise.arrays import Array, Floats, Mask
+from likewise.arrays import Array
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import Matches, unpack
 from likewise.engine.space import Space
-from likewise.runtime.jit import Word, helper, kernel
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.signature import Floats2, Mask2, Word
 
 _CELL_BITS = 2
 _FREE_USE = 1.2  # times its share that a patch may be used at no cost
@@ -26,7 +27,7 @@ _MOST_ECHOES = 15
 
 
 class Prices(NamedTuple):
-    penalties: Floats
+    penalties: Floats2
     echo_price: np.float32
     echo_share: np.float32
     echo_bits: int
@@ -70,9 +71,9 @@ class Usage:
 @kernel
 def _price_cells(
     matches: Matches,
-    active: Mask,
-    counts: Floats,
-    penalties: Floats,
+    active: Mask2,
+    counts: Floats2,
+    penalties: Floats2,
     fair_count: float,
     price: float,
     memory: float,

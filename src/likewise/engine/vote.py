@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likewise.arrays import Array, Bytes, Floats, Ints, Mask, plain
+from likewise.arrays import Array, Mask, plain
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import EVERYWHERE, Matches, unpack
-from likewise.runtime.jit import kernel
 from likewise.runtime.job import BAND_PIXELS, Job, even_cuts
-from likewise.runtime.lanes import (
-    LANES,
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.lanes import (
     add_scaled,
     as_bytes,
     filled,
@@ -19,12 +18,13 @@ from likewise.runtime.lanes import (
     write_lanes,
     write_samples,
 )
+from likewise.runtime.kernels.signature import LANES, Bytes1, Floats1, Ints1, Ints2, Mask2
 
 _SMALLEST_BAND = 4096  # pixels
 
 
 class _Samples(NamedTuple):
-    flat: Bytes
+    flat: Bytes1
     width: int
     channels: int
 
@@ -68,14 +68,14 @@ def _vote_rows(
     target: _Samples,
     sample_size: int,
     channels: int,
-    unknown: Mask,
-    covering: Ints,
-    corners: Ints,
-    window: Floats,
-    row_shares: Floats,
-    column_shares: Floats,
-    sums: Floats,
-    voters: Ints,
+    unknown: Mask2,
+    covering: Ints2,
+    corners: Ints1,
+    window: Floats1,
+    row_shares: Floats1,
+    column_shares: Floats1,
+    sums: Floats1,
+    voters: Ints1,
 ) -> None:
     size, width = len(window), len(column_shares)
     for y in range(first, end):

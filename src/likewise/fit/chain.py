@@ -93,9 +93,6 @@ class Chain:
             colors = with_channels(to_float(pixels), 3)
             return self.first(colors) if self.first else colors
 
-        self.map_colors(np.zeros((1, 1, 3), np.float32))  # any compiling, where it can be announced
-        if self.shading:
-            self.shading.shaded(np.zeros((1, 1, 3), np.float32), (1, 1), slice(0, 1), 1)
         blurred = None
         if spatial and spatial.blurs.any():
             blurred = mix_blurs(spatial.planes(begin(quarter_size(color))), spatial.blurs)

@@ -10,7 +10,8 @@ from typing import ClassVar
 import numpy as np
 
 from likewise.arrays import Floats, plain
-from likewise.runtime.jit import Word, helper, kernel
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.signature import Floats2, Floats3, Floats4, Word
 
 INNER_KNOTS, OUTER_KNOTS, GRID = 9, 256, 33
 
@@ -73,13 +74,13 @@ def _between(low: np.float32, high: np.float32, along: np.float32) -> np.float32
 
 @kernel
 def _map_colors(
-    colors: Floats,
-    inner: Floats,
-    outer: Floats,
-    correction: Floats,
+    colors: Floats2,
+    inner: Floats3,
+    outer: Floats2,
+    correction: Floats4,
     corrected: bool,
     clip: bool,
-    mapped: Floats,
+    mapped: Floats2,
 ) -> None:
     zero, one = np.float32(0), np.float32(1)
     for n in range(len(colors)):

@@ -16,7 +16,8 @@ from likewise.fit.regression import (
     tent_basis,
 )
 from likewise.fit.samples import CORE, Samples
-from likewise.runtime.jit import kernel
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.signature import Floats1, Floats2
 
 _KNOTS = 13
 _VISIBLE = 3 / 255
@@ -82,7 +83,7 @@ class Shading:
 
 @kernel
 def _shade(
-    colors: Floats, places: Floats, curves: Floats, ceiling: np.float32, made: Floats
+    colors: Floats2, places: Floats1, curves: Floats2, ceiling: np.float32, made: Floats2
 ) -> None:
     zero, one = np.float32(0), np.float32(1)
     for n in range(len(places)):

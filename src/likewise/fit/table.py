@@ -6,7 +6,8 @@ from likewise.arrays import Floats, Pixels, plain, to_float
 from likewise.fit.color_map import grid_colors
 from likewise.fit.samples import Pair
 from likewise.image.color import with_channels
-from likewise.runtime.jit import Word, helper, kernel
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.signature import Floats2, Word
 
 LARGEST_SIZE = 256
 _HALD_TOLERANCE = 1.01 / 255
@@ -45,7 +46,7 @@ def _locate(value: np.float32, size: Word, stride: Word) -> tuple[Word, tuple[np
 
 
 @kernel
-def _look_up(colors: Floats, table: Floats, size: int, mapped: Floats) -> None:
+def _look_up(colors: Floats2, table: Floats2, size: int, mapped: Floats2) -> None:
     for n in range(len(colors)):
         red, first = _locate(colors[n, 0], size, size * size)
         green, second = _locate(colors[n, 1], size, size)

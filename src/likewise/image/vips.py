@@ -6,7 +6,6 @@ the threads, and waits for ever. So there, and only there, a fresh interpreter d
 
 import os
 import pickle
-import subprocess
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -16,16 +15,13 @@ import numpy as np
 import pyvips
 
 from likewise.arrays import Pixels
+from likewise.runtime.interpreter import fresh_interpreter
 
 Parameters = ParamSpec("Parameters")
 Outcome = TypeVar("Outcome")
 VipsImage: TypeAlias = Any
 
 _IMPORTING_PROCESS = os.getpid()
-_SERVE = (
-    "import pickle, sys; sys.path = pickle.load(sys.stdin.buffer);"
-    "from likewise.image.vips import serve; serve()"
-)
 _INTERPRETATIONS = {
     ("uint8", 1): "b-w",
     ("uint8", 3): "srgb",
@@ -45,10 +41,10 @@ def uses_vips(function: Callable[Parameters, Outcome]) -> Callable[Parameters, O
     def guarded(*arguments: Parameters.args, **options: Parameters.kwargs) -> Outcome:
         if os.getpid() == _IMPORTING_PROCESS:
             return function(*arguments, **options)
-        order = pickle.dumps(sys.path) + pickle.dumps((guarded, arguments, options))
-        command = [sys.executable, "-P", "-c", _SERVE]
-        answer = subprocess.run(command, input=order, stdout=subprocess.PIPE, check=True)
-        outcome: Outcome = pickle.loads(answer.stdout)
+        answer, _ = fresh_interpreter(serve).communicate(
+            pickle.dumps((guarded, arguments, options))
+        )
+        outcome: Outcome = pickle.loads(answer)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome

@@ -46,7 +46,6 @@ class Table(Look):
                 self.map_colors(with_channels(to_float(color[rows]), 3)), made.dtype
             )
 
-        band(slice(0, 0))  # any compiling, where it can be announced
         job.bands(band, *shape_of(color), stage="filtering")
         return made, None
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from likewise.arrays import Floats, plain
-from likewise.runtime.jit import helper, kernel
-from likewise.runtime.lanes import LANES, filled, fuse_scaled, read_lanes, write_lanes
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.lanes import filled, fuse_scaled, read_lanes, write_lanes
+from likewise.runtime.kernels.signature import LANES, Floats1
 
 _OUTPUTS, _PIXELS = 3 * LANES, 4  # at a time: twelve registers of sums
 
@@ -41,14 +42,14 @@ def _added(sums: tuple[Any, ...], taps: tuple[Any, ...], value: np.float32) -> t
 
 @kernel
 def _convolve(
-    inputs: Floats,
+    inputs: Floats1,
     height: int,
     width: int,
     channels: int,
-    weights: Floats,
+    weights: Floats1,
     side: int,
     count: int,
-    outputs: Floats,
+    outputs: Floats1,
 ) -> None:
     run, across, step = side * channels, width - side + 1, np.uint64(channels)
     for y in range(height - side + 1):

@@ -1,4 +1,4 @@
-"""One call's threads and progress. No other module of the library starts a thread."""
+"""One call's threads and progress."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from queue import SimpleQueue
-from threading import Thread
+from threading import Thread, get_ident
 from typing import Self, TypeVar
 
 from likewise.arrays import Pixels
@@ -57,10 +57,12 @@ def share_of(
     )
 
 
-def announce_compiling() -> None:
-    """Tell this thread's job, if it has one, that a slow first compilation begins."""
-    if job := _current.get():
+def announce_compiling() -> int:
+    """Say that a slow first compilation begins, and return how many cores it may use."""
+    job = _current.get()
+    if job and job._caller == get_ident():
         job.report(COMPILING, 0)
+    return job.workers if job else available_cores()
 
 
 def available_cores() -> int:
@@ -85,7 +87,7 @@ class Job:
         self._orders: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
 
     def __enter__(self) -> Self:
-        self._token = _current.set(self)
+        self._token, self._caller = _current.set(self), get_ident()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -179,7 +181,6 @@ class Job:
 
     def spread(self, task: Callable[[int, int], object], cuts: Iterable[int]) -> None:
         """Call a kernel as `task(first, end)` between each cut and the next."""
-        task(0, 0)  # any compiling happens here, where it can be announced
         self.map(lambda band: task(*band), pairwise(cuts))
 
     def ahead(self, items: Iterator[Item]) -> Iterator[Item]:
@@ -187,7 +188,7 @@ class Job:
         if self.workers == 1:
             yield from items
             return
-        with ThreadPoolExecutor(1, "likewise") as pool:
+        with ThreadPoolExecutor(1, "likewise", _current.set, (self,)) as pool:
             coming = pool.submit(list, islice(items, 1))
             while ready := coming.result():
                 coming = pool.submit(list, islice(items, 1))
@@ -205,11 +206,12 @@ class Job:
             if self.workers == 1:
                 running.pop().result()
 
-        with ThreadPoolExecutor(1, "likewise") as pool:
+        with ThreadPoolExecutor(1, "likewise", _current.set, (self,)) as pool:
             yield start
             start(lambda: None)
 
     def _serve(self) -> None:
+        _current.set(self)
         while order := self._orders.get():
             order()
             del order  # it holds the task's arrays

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from likewise.arrays import Bytes, Floats, Pixels, Shape, plain, shape_of, white
-from likewise.runtime.jit import Word, helper, kernel
 from likewise.runtime.job import Job, even_cuts
-from likewise.runtime.lanes import (
-    LANES,
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.lanes import (
     add_scaled,
     as_bytes,
     clipped,
@@ -23,6 +22,7 @@ from likewise.runtime.lanes import (
     write_lanes,
     write_samples,
 )
+from likewise.runtime.kernels.signature import LANES, Bytes1, Floats1, Floats3, Word
 
 _SEAM = np.float32(1.9)  # pixels
 _ONE, _HALF = np.float32(1), np.float32(0.5)
@@ -72,7 +72,7 @@ def _around(place: np.float32, length: Word) -> tuple[Word, Word, np.float32]:
 
 @kernel
 def _advect_rows(
-    first: int, end: int, nodes: Floats, steps: Floats, moved: Floats, dither: np.float32
+    first: int, end: int, nodes: Floats1, steps: Floats3, moved: Floats1, dither: np.float32
 ) -> None:
     rows, columns = steps.shape[:2]
     for i in range(first, end):
@@ -149,9 +149,9 @@ def _cubic(
 def _render_rows(
     first: int,
     end: int,
-    nodes: Floats,
-    style: Bytes,
-    made: Bytes,
+    nodes: Floats3,
+    style: Bytes1,
+    made: Bytes1,
     height: int,
     width: int,
     channels: int,

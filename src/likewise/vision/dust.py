@@ -54,7 +54,6 @@ def find_dust(color: Pixels, sensitivity: float, job: Job) -> Mask:
     grey = to_depth(luminance(small), np.dtype(np.uint8))[..., 0]
     padded = np.pad(grey, [(_MARGIN, _MARGIN + n % 2) for n in shape], "symmetric")
     logits, weights, trim = np.empty(shape, np.float32), _weights(), _MARGIN // 2 - LAYERS
-    convolve(np.zeros((3, 8, INPUTS), np.float32), weights["layer0"])  # any compiling, announced
 
     def tile(corner: tuple[int, int]) -> None:
         (y, x), side = corner, _TILE + 2 * _MARGIN

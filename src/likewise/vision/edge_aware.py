@@ -4,7 +4,8 @@ import numpy as np
 
 from likewise.arrays import Floats, plain
 from likewise.image.resample import blur
-from likewise.runtime.jit import kernel
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.signature import Floats1, Floats2
 
 Links = tuple[Floats, Floats]
 """For each pixel, something about the step to the one below, and to the one on its right."""
@@ -39,10 +40,10 @@ def smooth(values: Floats, confidence: Floats, affinities: Links, reach: float) 
 
 @kernel
 def _solve_lines(
-    values: Floats,
-    links: Floats,
+    values: Floats2,
+    links: Floats1,
     stiffness: np.float32,
-    carried: Floats,
+    carried: Floats1,
     length: int,
     step: int,
     lines: int,

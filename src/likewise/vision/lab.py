@@ -8,8 +8,9 @@ import numpy as np
 from likewise.arrays import Array, Floats, Pixels, plain, shape_of, to_float, white
 from likewise.image.color_tags import linear_to_srgb, srgb_to_linear
 from likewise.image.profiles import convert, is_grey_profile
-from likewise.runtime.jit import Word, helper, kernel
 from likewise.runtime.job import Job
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.signature import Floats2, Floats3, Word
 
 # Linear sRGB to XYZ, each row over the white's value.
 _SRGB = np.array(
@@ -103,7 +104,6 @@ def tint(color: Pixels, source: Space, destination: Space, lines: Floats, job: J
         )
         made[rows] = tinted if color.dtype.kind == "f" else tinted * full + np.float32(0.5)
 
-    band(slice(0, 0))  # any compiling, where it can be announced
     job.bands(band, height, width, stage="colouring")
     return made
 
@@ -138,14 +138,14 @@ def _between(position: Word, length: Word, small_length: Word) -> tuple[Word, Wo
 
 @kernel
 def _tint_rows(
-    pixels: Floats,
+    pixels: Floats3,
     top: int,
     height: int,
-    lines: Floats,
-    row: Floats,
-    tables: Floats,
-    matrices: Floats,
-    tinted: Floats,
+    lines: Floats3,
+    row: Floats2,
+    tables: Floats2,
+    matrices: Floats3,
+    tinted: Floats3,
 ) -> None:
     one, weights, to_rgb = np.float32(1), matrices[0, 1], matrices[1]
     for y in range(len(pixels)):

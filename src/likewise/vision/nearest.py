@@ -3,8 +3,9 @@
 import numpy as np
 
 from likewise.arrays import Floats, Ints, plain
-from likewise.runtime.jit import kernel
 from likewise.runtime.job import Job, even_cuts
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.signature import Floats1, Floats2, Ints2
 
 
 def nearest_cells(queries: Floats, points: Floats, count: int, job: Job) -> tuple[Ints, Floats]:
@@ -22,7 +23,7 @@ def nearest_cells(queries: Floats, points: Floats, count: int, job: Job) -> tupl
 
 
 @kernel
-def _keep_nearest(products: Floats, lengths: Floats, found: Ints, distances: Floats) -> None:
+def _keep_nearest(products: Floats2, lengths: Floats1, found: Ints2, distances: Floats2) -> None:
     last = found.shape[1] - 1
     for query in range(len(products)):
         worst = np.float32(np.inf)

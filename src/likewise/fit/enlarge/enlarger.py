@@ -41,7 +41,6 @@ class Enlarger:
     def fit(cls, factor: int, examples: Sequence[Sequence[Floats]], job: Job) -> Self:
         """Each group of sharp planes in `examples` has an equal share of the samples."""
         head = prior.head(factor)
-        prior.features(np.zeros((20, 20), np.float32))  # any compiling, where it is announced
         plain = cls(factor, np.ones((len(head), 1), np.float32), head[None])
         rng = np.random.default_rng(0)
         crops = [crop for planes in examples for crop in _crops(planes, factor, rng)]

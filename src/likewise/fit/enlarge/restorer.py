@@ -66,7 +66,6 @@ def restored(color: Pixels, damage: Damage, job: Job) -> Floats:
     margins = (_MARGIN, _MARGIN + height % 2), (_MARGIN, _MARGIN + width % 2), (0, 0)
     padded, made = np.pad(color, margins, "symmetric"), to_float(color).copy()
     back, trim = np.linalg.inv(OPPONENT).T / GAIN, _REACH // 2
-    convolve(np.zeros((3, 8, INPUTS), np.float32), weights[0])  # any compiling, announced
 
     def tile(corner: tuple[int, int]) -> None:
         (y, x), side = corner, _TILE + 2 * _MARGIN

@@ -10,7 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from likewise.arrays import Array, Bytes, Ints
-from likewise.runtime.jit import Word, helper, kernel
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.signature import (
+    Bytes1,
+    Ints2,
+    Ints3,
+    Longs1,
+    Shorts2,
+    UnsignedShorts2,
+    Word,
+)
 
 FIRST, ACROSS, DOWN, COMPONENT, DC_TABLE, AC_TABLE = range(6)
 _POSITION, _EMPTY_BLOCKS, _PREDICTIONS = 0, 1, 2  # places in a scan's state
@@ -19,7 +28,7 @@ MOST_BYTES_A_BLOCK = 210
 
 
 class Scan(NamedTuple):
-    plan: Ints
+    plan: Ints2
     rows: int
     columns: int
     """Of units."""
@@ -105,12 +114,12 @@ def _signed(data: Bytes, state: Array, size: Word) -> Word:
 @kernel
 def _decode(
     scan: Scan,
-    data: Bytes,
-    starts: Array,
+    data: Bytes1,
+    starts: Longs1,
     interval: int,
-    lookups: Array,
-    blocks: Array,
-    state: Array,
+    lookups: UnsignedShorts2,
+    blocks: Shorts2,
+    state: Longs1,
 ) -> None:
     for unit in range(scan.rows * scan.columns):
         if unit % interval == 0:
@@ -178,7 +187,7 @@ def _put_value(data: Bytes, state: Array, table: Ints, zeros: Word, value: Word)
 
 @kernel
 def _encode_row(
-    scan: Scan, row: int, tables: Ints, blocks: Array, data: Bytes, state: Array
+    scan: Scan, row: int, tables: Ints3, blocks: Shorts2, data: Bytes1, state: Longs1
 ) -> None:
     for column in range(scan.columns):
         for entry in scan.plan:

@@ -14,7 +14,8 @@ from likewise.arrays import Floats, plain, shape_of
 from likewise.image.resample import blur, resize
 from likewise.looks.color.strokes import Strokes
 from likewise.looks.color.view import View
-from likewise.runtime.jit import kernel
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.signature import Floats2, Floats3
 from likewise.vision.edge_aware import Links, smooth, steps
 from likewise.vision.features import flat
 
@@ -129,7 +130,7 @@ def _generalised(
 
 
 @kernel
-def _sweep(distances: Floats, down: Floats, across: Floats) -> None:
+def _sweep(distances: Floats3, down: Floats2, across: Floats2) -> None:
     """Shortest paths from every group at once, by passes each way that follow a few turns."""
     height, width, groups = distances.shape
     for _ in range(3):

@@ -3,8 +3,9 @@
 import numpy as np
 
 from likewise.arrays import Array, Ints
-from likewise.runtime.jit import kernel
 from likewise.runtime.job import Job
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.signature import Doubles1, Doubles2, Ints1
 
 _STARTS = 4
 
@@ -13,7 +14,6 @@ def cluster(colors: Array, counts: Array, most: int, seed: int, job: Job) -> tup
     """Centres for distinct `colors` that occur `counts` times, and each colour's centre."""
     colors, counts = np.ascontiguousarray(colors, float), counts.astype(float)
     most = min(most, len(colors))
-    _assign(colors[:0], counts, colors[:1], np.zeros(0, np.int32), np.zeros((1, 4)))  # to compile
 
     def attempt(rng: np.random.Generator) -> tuple[float, Array, Ints]:
         centres, gaps = np.empty((most, 3)), np.ones(len(colors))
@@ -23,11 +23,10 @@ def cluster(colors: Array, counts: Array, most: int, seed: int, job: Job) -> tup
             gaps = np.minimum(gaps, squares) if number else squares
         labels = np.full(len(colors), -1, np.int32)
         while True:
-            totals = np.zeros((most, 4))
-            moved, error = _assign(colors, counts, centres, labels, totals)
-            if not moved:
-                return error, centres, labels
-            np.divide(totals[:, :3], totals[:, 3:], out=centres, where=totals[:, 3:] > 0)
+            totals = np.zeros((most, 5))
+            if not _assign(colors, counts, centres, labels, totals):
+                return totals[:, 4].sum(), centres, labels
+            np.divide(totals[:, :3], totals[:, 3:4], out=centres, where=totals[:, 3:4] > 0)
 
     attempts = job.map(attempt, np.random.default_rng(seed).spawn(_STARTS), stage="clustering")
     return min(attempts, key=lambda outcome: outcome[0])[1:]
@@ -35,9 +34,10 @@ def cluster(colors: Array, counts: Array, most: int, seed: int, job: Job) -> tup
 
 @kernel
 def _assign(
-    colors: Array, counts: Array, centres: Array, labels: Ints, totals: Array
-) -> tuple[int, float]:
-    moved, error = 0, 0.0
+    colors: Doubles2, counts: Doubles1, centres: Doubles2, labels: Ints1, totals: Doubles2
+) -> int:
+    """Count the colours that moved. `totals` gets each centre's sum, count and squared error."""
+    moved = 0
     for n in range(len(colors)):
         best, least = 0, np.inf
         for k in range(len(centres)):
@@ -50,8 +50,8 @@ def _assign(
             least = min(gap, least)
         moved += best != labels[n]
         labels[n] = best
-        error += counts[n] * least
         for c in range(3):
             totals[best, c] += counts[n] * colors[n, c]
         totals[best, 3] += counts[n]
-    return moved, error
+        totals[best, 4] += counts[n] * least
+    return moved

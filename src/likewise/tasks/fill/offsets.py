@@ -12,7 +12,8 @@ import numpy as np
 
 from likewise.arrays import Array, Floats, Ints, Mask, plain, shape_of
 from likewise.image.resample import blur, fill_smoothly
-from likewise.runtime.jit import kernel
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.signature import Floats3, Ints2, Mask2
 from likewise.tasks.fill.labels import cheapest_labels
 from likewise.tasks.fill.windows import Window, around, bounds, widened
 
@@ -132,14 +133,14 @@ def _dominant(grey: Floats, band: Mask, usable: Mask, window: Window) -> list[tu
 
 @kernel
 def _follow(
-    pattern: Floats,
-    sources: Mask,
+    pattern: Floats3,
+    sources: Mask2,
     top: int,
     left: int,
     down: int,
     across: int,
-    counts: Ints,
-    picture: Floats,
+    counts: Ints2,
+    picture: Floats3,
 ) -> None:
     """How many steps lead each pixel of a window to a source, or 0, and what is there."""
     height, width = sources.shape

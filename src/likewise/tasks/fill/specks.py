@@ -6,8 +6,9 @@ import numpy as np
 
 from likewise.arrays import Floats, Mask, Pixels, shape_of, to_depth, to_float
 from likewise.image.color import luminance
-from likewise.runtime.jit import Word, helper, kernel
 from likewise.runtime.job import Job
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.signature import Floats2, Floats3, Mask2, Word
 from likewise.tasks.fill.windows import around, moved
 
 _PASSES = 4
@@ -37,11 +38,6 @@ def fill_specks(color: Pixels, hole: Mask, unknown: Mask, barred: Mask, job: Job
             color[window][done] = to_depth(colors[inner][done], color.dtype)
             left[window] = wanted[inner]
 
-    nothing = np.zeros((0, 0), bool)
-    # Any compiling, where it can be announced.
-    _fill_cells(
-        np.zeros((0, 0, 1), np.float32), np.zeros((0, 0), np.float32), nothing, nothing, nothing
-    )
     job.map(tile, product(range(0, shape[0], _TILE), range(0, shape[1], _TILE)), stage="filling")
     return left
 
@@ -82,7 +78,9 @@ def _best_offset(grey: Floats, unknown: Mask, barred: Mask, box: Word) -> tuple[
 
 
 @kernel
-def _fill_cells(colors: Floats, grey: Floats, unknown: Mask, barred: Mask, wanted: Mask) -> None:
+def _fill_cells(
+    colors: Floats3, grey: Floats2, unknown: Mask2, barred: Mask2, wanted: Mask2
+) -> None:
     height, width = grey.shape
     for row in range(0, height, _CELL):
         for column in range(0, width, _CELL):

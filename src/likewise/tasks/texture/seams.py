@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from likewise.arrays import Array, Floats, Ints, Mask, Shape
-from likewise.runtime.jit import Word, helper, kernel
+from likewise.arrays import Array, Floats, Mask, Shape
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.signature import Floats2, Floats3, Ints3, Mask2, Word
 
 _BARE = 90.0  # the cost of cutting where nothing lies beneath, in units of the example's variance
 
@@ -36,17 +37,17 @@ def _from_edge(edge: Word, along: Word, inward: Word, side: Word) -> tuple[Word,
 
 @kernel
 def _sew(
-    canvas: Floats,
-    field: Ints,
+    canvas: Floats3,
+    field: Ints3,
     top: int,
     left: int,
-    source: Floats,
+    source: Floats3,
     number: int,
     source_y: int,
     source_x: int,
-    errors: Floats,
-    totals: Floats,
-    taken: Mask,
+    errors: Floats2,
+    totals: Floats2,
+    taken: Mask2,
 ) -> None:
     (height, width, channels), side = canvas.shape, len(errors)
     columns = left % width

@@ -10,63 +10,20 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic as numba_intrinsic
-from numba.extending import models, register_model
 
 from likewise.arrays import Bytes, Pixels, plain
-from likewise.runtime.jit import BOUNDS_CHECKED
+from likewise.runtime.kernels.cache import BOUNDS_CHECKED
+from likewise.runtime.kernels.jit import instruction
+from likewise.runtime.kernels.signature import LANES, Bytes1, Floats1, Lanes
 
-LANES = 8
 I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _SAMPLE_TYPES = {1: I8, 2: I16, 4: ir.FloatType()}
-_BYTES = types.Array(types.uint8, 1, "C")
-_SUMS = types.Array(types.float32, 1, "C")
-
-
-class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
-
-
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
-
-
-_LANES = _LanesType()
 
 
 def as_bytes(pixels: Pixels) -> Bytes:
     """The flat, writable bytes of an array: the one form in which kernels take pixels."""
     return plain(pixels).reshape(-1).view(np.uint8)
-
-
-def instruction(returns: Any, *takes: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Turn `emit(context, builder, *values)`, which writes LLVM IR, into a function for kernels."""
-
-    def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
-        def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-            arguments = [
-                context.make_array(kind)(context, builder, value)
-                if isinstance(kind, types.Array)
-                else value
-                for kind, value in zip(takes, cgutils.unpack_tuple(builder, values[0]), strict=True)
-            ]
-            outcome = emit(context, builder, *arguments)
-            return context.get_dummy_value() if outcome is None else outcome
-
-        def typer(_typing_context: Any, *_given: Any) -> Any:
-            return returns(types.StarArgTuple.from_types(takes)), generate
-
-        typer.__name__ = emit.__name__
-        function: Callable[..., Any] = numba_intrinsic(typer)
-        return function
-
-    return decorate
 
 
 def pointer(context: Any, builder: Any, array: Any, at: Any, items: Any, kind: Any) -> Any:
@@ -96,27 +53,29 @@ def _by_sample_size(builder: Any, size: Any, emit: Callable[[Any], object]) -> N
                 emit(_SAMPLE_TYPES[4])
 
 
-@instruction(_LANES, types.float32)
+@instruction(Lanes, np.float32)
 def filled(_context: Any, builder: Any, value: Any) -> Any:
     return splat(builder, value, LANES)
 
 
-@instruction(_LANES, _LANES, _LANES, types.float32)
+@instruction(Lanes, Lanes, Lanes, np.float32)
 def add_scaled(_context: Any, builder: Any, total: Any, lanes: Any, factor: Any) -> Any:
     """`total + lanes * factor`."""
     return builder.fadd(total, builder.fmul(lanes, splat(builder, factor, LANES)))
 
 
-@instruction(_LANES, _LANES, _LANES, types.float32)
+@instruction(Lanes, Lanes, Lanes, np.float32)
 def fuse_scaled(_context: Any, builder: Any, total: Any, lanes: Any, factor: Any) -> Any:
     """The same in one step where the processor can, so its rounding depends on the processor."""
     product = builder.fmul(lanes, splat(builder, factor, LANES), flags=["contract"])
     return builder.fadd(total, product, flags=["contract"])
 
 
-@instruction(_LANES, _BYTES, types.int64, types.int64)
+@instruction(Lanes, Bytes1, int, int)
 def read_samples(context: Any, builder: Any, pixels: Any, sample: Any, size: Any) -> Any:
     """Eight samples from number `sample` on. Those past the array's end are zero."""
+    from numba.core import cgutils
+
     at = builder.mul(sample, size)
     address = cgutils.alloca_once(builder, I8.as_pointer())
     builder.store(pointer(context, builder, pixels, at, size, I8), address)
@@ -136,7 +95,7 @@ def read_samples(context: Any, builder: Any, pixels: Any, sample: Any, size: Any
     return builder.load(lanes)
 
 
-@instruction(types.void, _BYTES, types.int64, types.int64, _LANES, types.int64)
+@instruction(None, Bytes1, int, int, Lanes, int)
 def write_samples(
     context: Any, builder: Any, pixels: Any, sample: Any, size: Any, lanes: Any, count: Any
 ) -> None:
@@ -164,23 +123,23 @@ def write_samples(
     _by_sample_size(builder, size, store)
 
 
-@instruction(_LANES, _SUMS, types.int64)
+@instruction(Lanes, Floats1, int)
 def read_lanes(context: Any, builder: Any, array: Any, at: Any) -> Any:
     return builder.load(pointer(context, builder, array, at, I64(LANES), _FLOATS), align=4)
 
 
-@instruction(types.void, _SUMS, types.int64, _LANES)
+@instruction(None, Floats1, int, Lanes)
 def write_lanes(context: Any, builder: Any, array: Any, at: Any, lanes: Any) -> None:
     builder.store(lanes, pointer(context, builder, array, at, I64(LANES), _FLOATS), align=4)
 
 
-@instruction(_LANES, _LANES, _LANES, _LANES)
+@instruction(Lanes, Lanes, Lanes, Lanes)
 def add_product(_context: Any, builder: Any, total: Any, first: Any, second: Any) -> Any:
     """`total + first * second`, lane by lane."""
     return builder.fadd(total, builder.fmul(first, second))
 
 
-@instruction(types.float32, _LANES)
+@instruction(np.float32, Lanes)
 def least_lane(_context: Any, builder: Any, lanes: Any) -> Any:
     for half in 4, 2, 1:
         order = ir.VectorType(I32, LANES)([(lane + half) % LANES for lane in range(LANES)])
@@ -189,7 +148,7 @@ def least_lane(_context: Any, builder: Any, lanes: Any) -> Any:
     return builder.extract_element(lanes, I32(0))
 
 
-@instruction(_LANES, _LANES, types.float32, types.float32)
+@instruction(Lanes, Lanes, np.float32, np.float32)
 def clipped(_context: Any, builder: Any, lanes: Any, low: Any, high: Any) -> Any:
     for comparison, bound in (">", splat(builder, low, LANES)), ("<", splat(builder, high, LANES)):
         lanes = builder.select(builder.fcmp_ordered(comparison, lanes, bound), lanes, bound)
