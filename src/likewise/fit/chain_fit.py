@@ -39,9 +39,11 @@ class Fit:
     score: float
 
 
-def fit_chain(samples: Samples, job: Job) -> Fit:
-    search = _Search(samples, job)
-    return search.in_editors_terms(search.best())
+def fit_chain(samples: Samples, job: Job, hopeless: Callable[[Fit], bool] | None = None) -> Fit:
+    """The search ends early if both a colour map and a filter alone are `hopeless`."""
+    search = _Search(samples, job, hopeless)
+    best = search.best()
+    return best if search.gave_up else search.in_editors_terms(best)
 
 
 def missed(samples: Samples, fit: Fit) -> float:
@@ -51,9 +53,9 @@ def missed(samples: Samples, fit: Fit) -> float:
 
 
 class _Search:
-    def __init__(self, samples: Samples, job: Job) -> None:
-        self.samples, self.job = samples, job
-        self._turns = 0
+    def __init__(self, samples: Samples, job: Job, hopeless: Callable[[Fit], bool] | None) -> None:
+        self.samples, self.job, self.hopeless = samples, job, hopeless
+        self.gave_up, self._turns = False, 0
 
     def best(self) -> Fit:
         samples = self.samples
@@ -76,6 +78,10 @@ class _Search:
         on_luminance = fits[1].score < _PROGRESS * fits[0].score
         differences = options[on_luminance]
         del options
+        alone = colored, fits[on_luminance]
+        if self.hopeless and self.better(*alone) is colored and all(map(self.hopeless, alone)):
+            self.gave_up = True
+            return colored
         plain = self.settle(fits[on_luminance], lambda fit: self.refilter(fit, differences), 2)
         if self.is_final(plain):
             return self.better(best, plain)
@@ -198,7 +204,7 @@ class _Search:
         return self.settle(shaded, turn) if shaded.score < _PROGRESS * fit.score else fit
 
     def reshade(self, fit: Fit) -> Fit:
-        shading = fit_shading(self.samples, fit.unshaded, fit.chain.shading)
+        shading = fit_shading(self.samples, fit.unshaded, fit.chain.shading, self.job)
         return self.judge(replace(fit.chain, shading=shading), fit.filtered)
 
     def recolor_last(self, fit: Fit) -> Fit:

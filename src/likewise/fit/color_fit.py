@@ -85,7 +85,7 @@ def _candidates(channels: list[_Data]) -> Iterator[tuple[float, list[_Channel]]]
 
 
 def _mix(inner: Array, x: Floats) -> Array:
-    red, green, blue = (evaluate(inner[k].astype(np.float32), x[:, k]) for k in range(3))
+    red, green, blue = (evaluate(inner[k], x[:, k]) for k in range(3))
     mixed: Array = red + green + blue
     return mixed
 
@@ -116,7 +116,7 @@ def _outer_curve(mixed: Array, data: _Data, knots: int) -> tuple[Array, Array, f
     weights, noise = prior * unclipped(y), 1e-5
     for _ in range(3):
         curve = fit_curve(mixed, y, weights, knots, noise * _STIFFNESS + 1e-4)
-        predicted = evaluate(curve.astype(np.float32), mixed)
+        predicted = evaluate(curve, mixed)
         # The root is forgiving: a rare colour must not be dropped for a first miss.
         weights = prior * np.sqrt(robust_weights(predicted, y))
         noise = float((weights * (predicted - y) ** 2).sum() / (weights.sum() + 1e-9))

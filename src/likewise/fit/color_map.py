@@ -10,8 +10,9 @@ from typing import ClassVar
 import numpy as np
 
 from likewise.arrays import Floats, plain
+from likewise.fit.regression import segment_of
 from likewise.runtime.kernels.jit import helper, kernel
-from likewise.runtime.kernels.signature import Floats2, Floats3, Floats4, Word
+from likewise.runtime.kernels.signature import Floats2, Floats3, Floats4
 
 INNER_KNOTS, OUTER_KNOTS, GRID = 9, 256, 33
 
@@ -60,14 +61,6 @@ class ColorMap:
 
 
 @helper
-def _locate(value: np.float32, knots: Word) -> tuple[Word, np.float32]:
-    position = value * np.float32(knots - 1)
-    # In this order a NaN lands in the first segment, and no table is read out of bounds.
-    segment = np.int32(min(position, np.float32(knots - 2))) if position > 0 else np.int32(0)
-    return np.uint32(segment), position - np.float32(segment)
-
-
-@helper
 def _between(low: np.float32, high: np.float32, along: np.float32) -> np.float32:
     return low + (high - low) * along
 
@@ -85,19 +78,19 @@ def _map_colors(
     zero, one = np.float32(0), np.float32(1)
     for n in range(len(colors)):
         red, green, blue = colors[n, 0], colors[n, 1], colors[n, 2]
-        r, dr = _locate(red, INNER_KNOTS)
-        g, dg = _locate(green, INNER_KNOTS)
-        b, db = _locate(blue, INNER_KNOTS)
+        r, dr = segment_of(red, INNER_KNOTS)
+        g, dg = segment_of(green, INNER_KNOTS)
+        b, db = segment_of(blue, INNER_KNOTS)
         for c in range(3):
             mixed = _between(inner[c, 0, r], inner[c, 0, r + 1], dr)
             mixed += _between(inner[c, 1, g], inner[c, 1, g + 1], dg)
             mixed += _between(inner[c, 2, b], inner[c, 2, b + 1], db)
-            knot, along = _locate(mixed, OUTER_KNOTS)
+            knot, along = segment_of(mixed, OUTER_KNOTS)
             mapped[n, c] = _between(outer[c, knot], outer[c, knot + 1], along)
         if corrected:
-            r, dr = _locate(min(max(red, zero), one), GRID)
-            g, dg = _locate(min(max(green, zero), one), GRID)
-            b, db = _locate(min(max(blue, zero), one), GRID)
+            r, dr = segment_of(min(max(red, zero), one), GRID)
+            g, dg = segment_of(min(max(green, zero), one), GRID)
+            b, db = segment_of(min(max(blue, zero), one), GRID)
             for i in range(2):
                 for j in range(2):
                     weight = (dr if i else one - dr) * (dg if j else one - dg)

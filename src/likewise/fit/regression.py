@@ -1,8 +1,12 @@
 """Least squares, and piecewise-linear curves."""
 
+from functools import cache
+
 import numpy as np
 
-from likewise.arrays import Array
+from likewise.arrays import Array, Floats
+from likewise.runtime.kernels.jit import helper, kernel
+from likewise.runtime.kernels.signature import Doubles2, Floats1, Word
 
 NEAR_CLIP = 2.5 / 255
 
@@ -32,7 +36,8 @@ def robust_weights(predicted: Array, target: Array) -> Array:
     """
     agreed = ((predicted > 1) & (target > 1 - NEAR_CLIP)) | ((predicted < 0) & (target < NEAR_CLIP))
     misses = np.abs(predicted - target)
-    usual = np.quantile(misses[~agreed][::7], 0.8) if not agreed.all() else 0
+    some = misses[~agreed][::7]
+    usual = np.partition(some, rank := int(0.8 * len(some)))[rank] if len(some) else 0
     weights: Array = ~agreed / (1 + (misses / np.float32(4 * usual + 2 / 255)) ** 2)
     return weights
 
@@ -51,11 +56,31 @@ def locate(values: Array, knots: int) -> tuple[Array, Array]:
     return segment, position - segment.astype(position.dtype)
 
 
-def evaluate(curve: Array, values: Array) -> Array:
+@helper
+def segment_of(value: np.float32, knots: Word) -> tuple[Word, np.float32]:
+    """`locate`, for kernels."""
+    position = value * np.float32(knots - 1)
+    # In this order a NaN lands in the first segment, and no table is read out of bounds.
+    segment = np.int32(min(position, np.float32(knots - 2))) if position > 0 else np.int32(0)
+    return np.uint32(segment), position - np.float32(segment)
+
+
+def evaluate(curve: Array, values: Array) -> Floats:
     """A curve at `values`. Past its ends it goes straight on."""
-    segment, along = locate(values, len(curve))
-    heights: Array = curve[segment] + along * np.diff(curve)[segment]
+    heights = np.empty(values.shape, np.float32)
+    _evaluate(_flat(curve), _flat(values), heights.reshape(-1))
     return heights
+
+
+@kernel
+def _evaluate(curve: Floats1, values: Floats1, heights: Floats1) -> None:
+    for n in range(len(values)):
+        knot, along = segment_of(values[n], len(curve))
+        heights[n] = curve[knot] + along * (curve[knot + 1] - curve[knot])
+
+
+def _flat(array: Array) -> Floats:
+    return np.ascontiguousarray(array, np.float32).reshape(-1)
 
 
 def tent_basis(values: Array, knots: int) -> Array:
@@ -67,6 +92,7 @@ def tent_basis(values: Array, knots: int) -> Array:
     return basis
 
 
+@cache
 def bending(knots: int, order: int = 2) -> Array:
     """The penalty matrix on a curve's second differences, or those of another order."""
     differences = np.diff(np.eye(knots), order, axis=0)
@@ -75,19 +101,26 @@ def bending(knots: int, order: int = 2) -> Array:
 
 def fit_curve(values: Array, target: Array, weights: Array, knots: int, stiffness: float) -> Array:
     """The curve through the samples, straight where there are none."""
-    segment, along = locate(values, knots)
-    low, high = weights * (1 - along), weights * along
-
-    def total(at: Array, amounts: Array) -> Array:
-        return np.bincount(at, amounts, knots)
-
-    shared = total(segment, low * along)[:-1]
-    gram = np.diag(total(segment, low * (1 - along)) + total(segment + 1, high * along))
-    gram += np.diag(shared, 1) + np.diag(shared, -1)
-    right = total(segment, low * target) + total(segment + 1, high * target)
+    _sum_tents(_flat(values), _flat(target), _flat(weights), sums := np.zeros((3, knots)))
+    own, shared, right = sums
+    gram = np.diag(own) + np.diag(shared[:-1], 1) + np.diag(shared[:-1], -1)
     faint = 1e-7  # toward the identity, which decides only when the samples are all one value
     penalty = stiffness * bending(knots) + faint * np.eye(knots)
     return ridge(gram, right + faint * np.linspace(0, 1, knots), penalty)
+
+
+@kernel
+def _sum_tents(values: Floats1, target: Floats1, weights: Floats1, sums: Doubles2) -> None:
+    """The normal equations of `tent_basis`: the diagonal, the one beside it, and the right side."""
+    for n in range(len(values)):
+        knot, along = segment_of(values[n], sums.shape[1])
+        high = np.float64(weights[n]) * along
+        low = weights[n] - high
+        sums[0, knot] += low - low * along
+        sums[0, knot + 1] += high * along
+        sums[1, knot] += low * along
+        sums[2, knot] += low * target[n]
+        sums[2, knot + 1] += high * target[n]
 
 
 def polynomial(colors: Array) -> Array:

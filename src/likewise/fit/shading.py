@@ -16,6 +16,7 @@ from likewise.fit.regression import (
     tent_basis,
 )
 from likewise.fit.samples import CORE, Samples
+from likewise.runtime.job import Job
 from likewise.runtime.kernels.jit import kernel
 from likewise.runtime.kernels.signature import Floats1, Floats2
 
@@ -115,7 +116,9 @@ def shading_terms(samples: Samples, shading: Shading | None) -> Floats:
     return np.concatenate([positions**power for power in (1, 1.5, 2, 4)], 1)
 
 
-def fit_shading(samples: Samples, unshaded: Floats, current: Shading | None) -> Shading | None:
+def fit_shading(
+    samples: Samples, unshaded: Floats, current: Shading | None, job: Job
+) -> Shading | None:
     """The shading that best follows `unshaded`, the earlier stages' prediction, if it shows."""
     train = np.flatnonzero(~samples.held.repeat(CORE * CORE))[::7]
     z, y = (tiles.reshape(-1, 3)[train] for tiles in (unshaded, samples.after))
@@ -164,5 +167,5 @@ def fit_shading(samples: Samples, unshaded: Floats, current: Shading | None) -> 
             np.array([layout], np.float32), curves
         )
 
-    best = min(map(attempt, range(4)), key=lambda candidate: candidate[0])[1]
+    best = min(job.map(attempt, range(4)), key=lambda candidate: candidate[0])[1]
     return best if np.ptp([0.5, 1, 0.25] @ best.curves[:, 1:-1]) > _VISIBLE else None

@@ -59,7 +59,7 @@ class Spatial:
         change = self.convolve(planes)
         for term, weight in zip(TERMS, self.terms, strict=True):
             if weight:
-                change += weight * term(planes)
+                change += weight * term.of(planes)
         change, planes = change[REACH:-REACH], planes[REACH:-REACH]
         if blurred is not None:
             change = change + blurred

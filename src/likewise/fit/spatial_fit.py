@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from likewise.arrays import Array, Floats
+from likewise.arrays import Array, Floats, plain
 from likewise.fit.color_map import ColorMap
 from likewise.fit.regression import moments, ridge
 from likewise.fit.samples import CORE, REACH, Samples, core, on_tiles
@@ -16,11 +17,16 @@ from likewise.fit.terms import TERMS
 from likewise.fit.wide import SIGMAS, sample_blurs
 from likewise.image.color import LUMA
 from likewise.runtime.job import Job
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.signature import Floats2, Floats3, Floats4, Longs1
 
 _RINGS = np.abs(np.indices((SIDE, SIDE)) - REACH).max(0).ravel()
 _BLURS = np.arange(len(SIGMAS)) + SIDE * SIDE
 _TERMS = np.arange(len(TERMS)) + _BLURS[-1] + 1
 _MIX = np.arange(12) + _TERMS[-1] + 1
+_CORE, _AREA, _REACH = np.array([CORE, CORE * CORE, REACH], np.uint64)  # for unsigned indices
+_BAND = 1024  # samples, whose features then stay in cache
+_PARTS = 4
 _RADII = 1, 2, 3, 5, REACH
 _MOST_TERMS = 4
 _BLUR_CAUTION = 5e4  # times the noise
@@ -33,8 +39,10 @@ class Differences:
 
     colors: Floats
     """(samples, 3)."""
-    values: Floats
-    """(samples, planes, differences), with three planes or one of luminance."""
+    planes: Floats
+    """(tiles, planes, side, side): the three channels, or one of luminance."""
+    others: Floats
+    """(planes, samples, blurs and terms). The taps' differences are too many to keep."""
     mode: int
     """The `on_luminance` of a filter that is fitted to them."""
 
@@ -55,46 +63,83 @@ class Differences:
         tiles = first(samples.surroundings) if first else samples.surroundings
         planes = planes_of(tiles)
         count, depth = len(planes), planes.shape[3]
-        centres = core(planes)[..., None]
-        values = np.empty((count, CORE, CORE, depth, _MIX[0]), np.float32)
-        windows = sliding_window_view(planes, (SIDE, SIDE), (1, 2))
-        taps = values[..., : SIDE * SIDE].reshape(windows.shape)
+        centres = np.moveaxis(core(planes), 3, 0).reshape(depth, -1, 1)
+        others = np.empty((depth, centres.shape[1], len(SIGMAS) + len(TERMS)), np.float32)
+        terms = np.zeros((len(TERMS), depth, count, CORE, CORE), np.float32)
 
-        def fill_taps(part: slice) -> None:
-            np.subtract(windows[part], centres[part, ..., None], out=taps[part])
+        def fill_blurs() -> None:
+            blurs = [
+                sample_blurs(
+                    planes_of(first(o.reduced) if first else o.reduced),
+                    o.shape,
+                    o.y[:, :, 0],
+                    o.x[:, 0],
+                )
+                for o in samples.origins
+            ]
+            wide = np.concatenate(blurs).reshape(-1, depth, len(SIGMAS)).swapaxes(0, 1) - centres
+            if on_luminance == ON_MIDTONES:
+                wide *= midtones(centres)
+            others[..., : len(SIGMAS)] = wide
 
-        job.bands(fill_taps, count, 1024)
-        blurs = [
-            sample_blurs(
-                planes_of(first(o.reduced) if first else o.reduced),
-                o.shape,
-                o.y.ravel(),
-                o.x.ravel(),
+        def fill_term(number: int) -> None:
+            term, reach = TERMS[number]
+            near, inner = slice(REACH - reach, REACH + CORE + reach), slice(reach, reach + CORE)
+            terms[number] = np.moveaxis(
+                on_tiles(term, planes[:, near, near])[:, inner, inner], 3, 0
             )
-            for o in samples.origins
-        ]
-        values[..., _BLURS[0] : _TERMS[0]] = (
-            np.concatenate(blurs).reshape(*centres.shape[:-1], -1) - centres
-        )
-        if on_luminance == ON_MIDTONES:
-            values[..., _BLURS[0] : _TERMS[0]] *= midtones(centres)
+
         wanted = [n for n in range(len(TERMS)) if only is None or only[n]]
-        values[..., _TERMS[0] :] = 0
-        if wanted:
-            terms = job.map(lambda number: core(on_tiles(TERMS[number], planes)).copy(), wanted)
-            values[..., _TERMS[wanted]] = np.stack(terms, -1)
-        return cls(core(tiles).reshape(-1, 3), values.reshape(-1, depth, _MIX[0]), on_luminance)
+        job.map(call, [fill_blurs, *(partial(fill_term, number) for number in wanted[::-1])])
+        others[..., len(SIGMAS) :] = np.moveaxis(terms.reshape(len(TERMS), depth, -1), 0, 2)
+        return cls(
+            core(tiles).reshape(-1, 3), plain(np.moveaxis(planes, 3, 1)), others, on_luminance
+        )
 
     def wide_means(self) -> Floats:
         """(tiles, blurs): every second wide blur's difference, in the first plane."""
-        values = self.values[:, 0, _BLURS[::2]]
+        values = self.others[0, :, : len(SIGMAS) : 2]
         return np.asarray(values.reshape(-1, CORE * CORE, values.shape[1]).mean(1))
 
     def filtered(self, spatial: Spatial) -> Floats:
-        weights = np.concatenate([spatial.taps.ravel(), spatial.blurs, spatial.terms])
-        change = (self.values.reshape(-1, len(weights)) @ weights).reshape(len(self.values), -1)
-        filtered: Floats = self.colors @ spatial.mix[:, :3].T + spatial.mix[:, 3] + change
+        change = self.others @ np.concatenate([spatial.blurs, spatial.terms])
+        _add_taps(self.planes, plain(spatial.taps), change)
+        filtered: Floats = self.colors @ spatial.mix[:, :3].T + spatial.mix[:, 3] + change.T
         return filtered
+
+
+@kernel
+def _add_taps(planes: Floats4, taps: Floats2, change: Floats2) -> None:
+    for tile in range(len(planes)):
+        for plane in range(planes.shape[1]):
+            pixels = planes[tile, plane]
+            for tap in range(SIDE * SIDE):
+                down, across = tap // SIDE, tap % SIDE
+                weight = taps[down, across]
+                for y in range(CORE if weight else 0):
+                    for x in range(CORE):
+                        gap = pixels[y + down, x + across] - pixels[y + REACH, x + REACH]
+                        change[plane, np.uint64((tile * CORE + y) * CORE + x)] += weight * gap
+
+
+@kernel
+def _fill_features(
+    planes: Floats4, others: Floats3, chosen: Longs1, slopes: Floats2, features: Floats2
+) -> None:
+    """For each chosen sample, its differences as an output that has these slopes sees them."""
+    depth = planes.shape[1]
+    for row in range(len(chosen)):
+        sample, made = np.uint64(chosen[row]), features[row]
+        tile, y, x = sample // _AREA, sample % _AREA // _CORE, sample % _CORE
+        for plane in range(depth):
+            slope, pixels, rest = slopes[row, plane], planes[tile, plane], others[plane, sample]
+            centre = pixels[y + _REACH, x + _REACH]
+            for down in range(SIDE):
+                line = pixels[y + np.uint64(down)]
+                for across in range(SIDE):
+                    made[down * SIDE + across] += slope * (line[x + np.uint64(across)] - centre)
+            for n in range(len(rest)):
+                made[SIDE * SIDE + n] += slope * rest[n]
 
 
 def fit_spatial(
@@ -110,32 +155,36 @@ def fit_spatial(
     `target` and `weights` are (samples, 3). `slopes`, (samples, 3, 3), stands for a colour map
     that comes afterwards; None is the identity.
     """
-    count, depth, _ = differences.values.shape
-    held = samples.held.repeat(CORE * CORE)
+    held, count = samples.held.repeat(CORE * CORE), len(differences.colors)
+    rows = np.arange(count)
+    channel = (rows + rows // CORE) % 3  # one of each sample's three says nearly as much
+    slope = np.eye(3, dtype=np.float32)[channel] if slopes is None else slopes[rows, channel]
+    weight = weights[rows, channel].astype(np.float32)
+    roots = np.sqrt(weight)
+    change = (target[rows, channel] - np.einsum("nc,nc->n", slope, differences.colors)) * roots
+    slope = slope * roots[:, None]
+    by_plane = slope if len(differences.others) == 3 else slope.sum(1, keepdims=True)
+    centred = np.column_stack([differences.colors - np.float32(0.5), np.ones(count, np.float32)])
 
-    def equations(part: slice) -> tuple[Array, Array, Array, Array, Array]:
-        """The normal equations of some samples, then the rows that are held."""
-        colors, rows = differences.colors[part], np.arange(part.start, part.stop)
-        channel = (rows + rows // CORE) % 3  # one of each sample's three says nearly as much
-        slope = np.eye(3, dtype=np.float32)[channel] if slopes is None else slopes[rows, channel]
-        change, weight = target[rows, channel] - (slope * colors).sum(1), weights[rows, channel]
-        roots = np.sqrt(weight)
-        slope, change = slope * roots[:, None], change * roots
-        features = np.empty((len(rows), _MIX[-1] + 1), np.float32)
-        by_plane = slope if depth == 3 else slope.sum(1, keepdims=True)
-        np.einsum("np,npk->nk", by_plane, differences.values[part], out=features[:, : _MIX[0]])
-        centred = np.concatenate([colors - np.float32(0.5), np.ones_like(colors[:, :1])], 1)
-        features[:, _MIX[0] :] = (slope[..., None] * centred[:, None]).reshape(len(rows), -1)
-        out = held[part]
-        return *moments(features[~out], change[~out]), features[out], change[out], weight[out]
+    def features_of(chosen: Array, features: Floats) -> Floats:
+        features[:, : _MIX[0]] = 0
+        features[:, _MIX[0] :] = (slope[chosen, :, None] * centred[chosen, None]).reshape(-1, 12)
+        _fill_features(differences.planes, differences.others, chosen, by_plane[chosen], features)
+        return features
 
-    parts = list(zip(*job.bands(equations, count, 16), strict=True))
-    gram, right = np.sum(parts[0], 0), np.sum(parts[1], 0)
-    judged, wanted, total = (
-        np.concatenate(parts[2]),
-        np.concatenate(parts[3]),
-        np.concatenate(parts[4]).sum() + 1e-9,
-    )
+    def equations(chosen: Array) -> tuple[Array, Array]:
+        features = np.empty((_BAND, _MIX[-1] + 1), np.float32)
+        gram, right = np.zeros((features.shape[1],) * 2), np.zeros(features.shape[1])
+        for band in np.array_split(chosen, len(chosen) // _BAND + 1):
+            more = moments(features_of(band, features[: len(band)]), change[band])
+            gram += more[0]
+            right += more[1]
+        return gram, right
+
+    parts = job.map(equations, np.array_split(rows[~held], _PARTS))
+    gram, right = (np.sum(side, 0) for side in zip(*parts, strict=True))
+    judged = features_of(rows[held], np.empty((held.sum(), len(gram)), np.float32))
+    wanted, total = change[held], weight[held].sum() + 1e-9
     penalty = np.diag(gram) * 2e-6 + 1e-7 * count
 
     def attempt(columns: Array) -> tuple[float, Array]:

@@ -7,6 +7,7 @@ goes at the end.
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -49,27 +50,41 @@ def _like_neighbours(planes: Floats, radius: int, tolerance: float) -> Array:
     return np.atleast_3d(cv2.bilateralFilter(planes, 2 * radius + 1, tolerance, radius)) - planes
 
 
-TERMS: tuple[Callable[[Floats], Array], ...] = (
-    *(partial(_median, sizes=sizes) for sizes in ((3,), (5,), (5, 5), (5, 5, 5, 5))),
+class Term(NamedTuple):
+    of: Callable[[Floats], Array]
+    reach: int
+    """How far from a pixel it looks."""
+
+
+TERMS = (
     *(
-        partial(_extreme, operation=operation, radius=radius)
-        for operation in (cv2.MORPH_ERODE, cv2.MORPH_DILATE, cv2.MORPH_OPEN, cv2.MORPH_CLOSE)
+        Term(partial(_median, sizes=sizes), sum(size // 2 for size in sizes))
+        for sizes in ((3,), (5,), (5, 5), (5, 5, 5, 5))
+    ),
+    *(
+        Term(partial(_extreme, operation=operation, radius=radius), passes * radius)
+        for operation, passes in (
+            (cv2.MORPH_ERODE, 1),
+            (cv2.MORPH_DILATE, 1),
+            (cv2.MORPH_OPEN, 2),
+            (cv2.MORPH_CLOSE, 2),
+        )
         for radius in (1, 2, 3)
     ),
-    partial(_slope, across=1, down=0),
-    partial(_slope, across=0, down=1),
-    _steepness,
+    Term(partial(_slope, across=1, down=0), 1),
+    Term(partial(_slope, across=0, down=1), 1),
+    Term(_steepness, 1),
     *(
-        partial(lambda p, sigma: np.abs(_detail(p, sigma)), sigma=sigma)
+        Term(partial(lambda p, sigma: np.abs(_detail(p, sigma)), sigma=sigma), int(3 * sigma))
         for sigma in (0.7, 1.5, 2.5)
     ),
     *(
-        partial(_faint_detail, sigma=sigma, limit=limit)
+        Term(partial(_faint_detail, sigma=sigma, limit=limit), 3 * sigma)
         for sigma in (1, 2)
         for limit in (0.01, 0.03, 0.1)
     ),
     *(
-        partial(_like_neighbours, radius=radius, tolerance=t)
+        Term(partial(_like_neighbours, radius=radius, tolerance=t), radius)
         for radius in (2, 4)
         for t in (0.06, 0.15, 0.35)
     ),

@@ -27,14 +27,20 @@ def _taps(positions: Array, length: int, reduced_length: int) -> list[tuple[Arra
 
 
 def sample_blurs(reduced: Floats, shape: Shape, y: Array, x: Array) -> Floats:
-    """(positions, channels, sigmas): every blur at some full-size positions."""
-    taps = [
-        (row * reduced.shape[1] + column, (down * across)[:, None])
-        for row, down in _taps(y, shape[0], reduced.shape[0])
-        for column, across in _taps(x, shape[1], reduced.shape[1])
-    ]
-    blurs = (blur(reduced, sigma).reshape(-1, reduced.shape[2]) for sigma in SIGMAS)
-    return np.stack([sum(flat.take(at, 0) * weight for at, weight in taps) for flat in blurs], 2)
+    """(tiles, rows, columns, channels * sigmas): every blur, where `y` and `x` cross.
+
+    Those are (tiles, rows) and (tiles, columns), at full size, and close together in each tile.
+    """
+    windows, weights = [], []
+    for positions, length, reduced_length in zip((y, x), shape, reduced.shape, strict=False):
+        taps = _taps(positions, length, reduced_length)
+        window = taps[0][0][:, :1] + np.arange((taps[2][0][:, -1] - taps[0][0][:, 0]).max() + 1)
+        weights.append(sum((at[..., None] == window[:, None]) * w[..., None] for at, w in taps))
+        windows.append(window.clip(0, reduced_length - 1))
+    around = windows[0][:, :, None], windows[1][:, None]
+    blurs = np.stack([blur(reduced, sigma)[around] for sigma in SIGMAS], -1)
+    lines = weights[0] @ blurs.reshape(*blurs.shape[:2], -1)
+    return np.asarray(weights[1][:, None] @ lines.reshape(*y.shape, blurs.shape[2], -1))
 
 
 def mix_blurs(reduced: Floats, weights: Floats) -> Floats:

@@ -103,19 +103,19 @@ def _place(
         )
         greys = luminance(small[0]), luminance(small[1])
         in_place = same_size and (
-            certainty_as_it_stands(*greys) > _SURE_IN_PLACE or _is_recoloring(*small)
+            certainty_as_it_stands(*greys, job) > _SURE_IN_PLACE or _is_recoloring(*small)
         )
         if in_place:
             start = Placement(np.ones(2), np.zeros(2))
-            found = refine(first, second, start, np.inf)
+            found = refine(first, second, start, np.inf, job)
             if found.likeness < _LIKENESS:  # perhaps moved further than that could see
-                found = refine(first, second, start, 200_000)
+                found = refine(first, second, start, 200_000, job)
             found = _snapped(_untwisted(found, after), before.shape, after.shape)
             sure = found.likeness > _LIKENESS
             return found if sure and _moved(found, start, after.shape) > 2 * _UNSEEN else None, sure
         found = search(*greys, (before.shape, after.shape), job)
         if found.certainty > _SURE_ANYWHERE:
-            found = _untwisted(refine(first, second, found, 150_000), after)
+            found = _untwisted(refine(first, second, found, 150_000, job), after)
             return _snapped(found, before.shape, after.shape), found.likeness > _LIKENESS
     if not same_size:
         raise InputError(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -83,7 +83,8 @@ def study(
 
     lossy, resampled = any(p.lossy for pair in pictures for p in pair), any(r for _, r in made)
     draw = partial(_samples, lossy=lossy, resampled=resampled)
-    fit = fit_chain(samples := draw(pairs), job)
+    samples = draw(pairs)
+    fit = fit_chain(samples, job, None if method == "fit" else partial(_is_brushwork, samples))
     kind = Fitted if method == "fit" else _kind(samples, fit, any(p.lossy for p, _ in pictures))
     if (
         method != "fit"
@@ -158,29 +159,51 @@ def _is_unchanged(pair: Pair) -> bool:
     )
 
 
+class _Residue(NamedTuple):
+    """The detail that an after-image adds, whatever else a fit gets wrong, in squared levels."""
+
+    grain: float
+    """What is unexplained in flat places."""
+    added: float
+    """How much more there is in those places than in the fit."""
+    is_redrawn: bool
+    is_far: bool
+    """Whether the fit misses by more than grain accounts for."""
+
+    @classmethod
+    def of(cls, samples: Samples, fit: Fit) -> Self:
+        held = samples.held
+        fitted, after = (255 * (tiles[held] @ LUMA) for tiles in (fit.predicted, samples.after))
+        inputs = np.concatenate([fitted[..., None], 255 * samples.before[held]], 3)
+        fine = _unexplained(after, inputs)
+        grain = float(np.median(fine[samples.flat]))
+        added = float(np.median((after.var((1, 2)) - fitted.var((1, 2)))[samples.flat]))
+        coarse = _without_worst((after - fitted).mean((1, 2)) ** 2)
+        busy = fitted.var((1, 2)) >= np.median(fitted.var((1, 2)))
+        redrawn = float(np.median(((fine - grain) / (after.var((1, 2)) - grain).clip(4))[busy]))
+        is_far = coarse - 0.2 * grain > _MOST_MISSED**2 or _without_worst(fine) > _DRAWN**2
+        return cls(grain, added, redrawn > _REDRAWN, is_far)
+
+
+def _is_brushwork(samples: Samples, fit: Fit) -> bool:
+    """Whether there are marks in flat places and busy ones alike, which no chain could make."""
+    left, spatial = _Residue.of(samples, fit), fit.chain.spatial
+    is_marked = left.is_redrawn and left.grain > _LEAST_GRAIN_IF_LOSSY**2
+    return is_marked and left.is_far and not (spatial and spatial.finds_edges)
+
+
 def _kind(samples: Samples, fit: Fit, lossy: bool) -> type[Look]:
-    """Judge the detail that the after-image adds, whatever else the fit gets wrong."""
-    held, chain = samples.held, fit.chain
-    fitted, after = (255 * (tiles[held] @ LUMA) for tiles in (fit.predicted, samples.after))
-    fine = _unexplained(after, np.concatenate([fitted[..., None], 255 * samples.before[held]], 3))
-    # JPEG errs most along edges and takes detail away. Texture adds it, in flat places too.
-    grain = float(np.median(fine[samples.flat]))
-    added = float(np.median((after.var((1, 2)) - fitted.var((1, 2)))[samples.flat]))
-    least = _LEAST_GRAIN_IF_LOSSY if lossy else _LEAST_GRAIN
-    textured = min(added, 2 * grain) > max(least**2, 0.4 * grain)
-    coarse = _without_worst((after - fitted).mean((1, 2)) ** 2)
-    busy = fitted.var((1, 2)) >= np.median(fitted.var((1, 2)))
-    redrawn = (
-        float(np.median(((fine - grain) / (after.var((1, 2)) - grain).clip(4))[busy])) > _REDRAWN
-    )
-    marked = redrawn or grain > _HEAVY_GRAIN**2
-    if marked and (coarse - 0.2 * grain > _MOST_MISSED**2 or _without_worst(fine) > _DRAWN**2):
+    left, spatial = _Residue.of(samples, fit), fit.chain.spatial
+    is_heavy = left.grain > _HEAVY_GRAIN**2
+    if (left.is_redrawn or is_heavy) and left.is_far:
         return Painted
-    if not textured:
+    # JPEG errs most along edges and takes detail away. Texture adds it, in flat places too.
+    least = _LEAST_GRAIN_IF_LOSSY if lossy else _LEAST_GRAIN
+    if min(left.added, 2 * left.grain) <= max(least**2, 0.4 * left.grain):
         return Fitted
     # A steep sharpening under texture is only the fit's attempt to undo a smoothed before-image.
-    steepest = max(map(chain.spatial.gain, (3, 4, 6, 8, 12))) if chain.spatial else 1
-    return Painted if steepest > (1.5 if grain > _HEAVY_GRAIN**2 else 3.2) else Grainy
+    steepest = max(map(spatial.gain, (3, 4, 6, 8, 12))) if spatial else 1
+    return Painted if steepest > (1.5 if is_heavy else 3.2) else Grainy
 
 
 def _unexplained(tiles: Floats, inputs: Floats) -> Floats:

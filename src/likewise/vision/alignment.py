@@ -39,18 +39,20 @@ class Placement:
     """Radians by which one is turned against the other, which a placement cannot undo."""
 
 
-def _maps(grey: Floats, sigma: float) -> tuple[Floats, Floats]:
-    """Detail and edges, each with the same contrast everywhere."""
-    smooth = blur(grey, sigma)
-    slopes = [np.atleast_3d(cv2.Sobel(smooth, -1, *axis)) for axis in ((1, 0), (0, 1))]
+def _map(grey: Floats, kind: int, sigma: float) -> Floats:
+    """Detail or edges, with the same contrast everywhere."""
+    plane = blur(grey, sigma)
+    if kind == EDGES:
+        across, down = (cv2.Sobel(plane, -1, *axis) for axis in ((1, 0), (0, 1)))
+        plane = blur(np.sqrt(cv2.magnitude(across, down)), 0.7 * sigma)
+    band = plane - blur(plane, 3 * sigma)
+    power = blur(band * band, 6 * sigma)
+    even: Floats = (band / np.sqrt(power + 0.1 * power.mean() + 1e-8))[..., 0]
+    return even
 
-    def evened(plane: Floats) -> Floats:
-        band = plane - blur(plane, 3 * sigma)
-        power = blur(band * band, 6 * sigma)
-        even: Floats = (band / np.sqrt(power + 0.1 * power.mean() + 1e-8))[..., 0]
-        return even
 
-    return evened(smooth), evened(blur(np.sqrt(np.hypot(*slopes)), 0.7 * sigma))
+def _maps(grey: Floats) -> tuple[Floats, Floats]:
+    return _map(grey, DETAIL, 1), _map(grey, EDGES, 1)
 
 
 def _correlations(
@@ -73,12 +75,12 @@ def _unframed(grey: Floats) -> Floats:
     return np.pad(grey[rim:-rim, rim:-rim], ((rim, rim), (rim, rim), (0, 0)), "edge")
 
 
-def certainty_as_it_stands(before: Floats, after: Floats) -> float:
+def certainty_as_it_stands(before: Floats, after: Floats, job: Job) -> float:
     """How sure it is that two luminances of one shape show one scene, in place."""
     strengths = []
     for pixels in _SEARCH_PIXELS * 3, _SEARCH_PIXELS // 4:  # a wide blur shows only when small
         shape = within(shape_of(before), pixels)
-        first, second = (_maps(resize(_unframed(grey), shape), 1) for grey in (before, after))
+        first, second = job.map(_maps, [resize(_unframed(grey), shape) for grey in (before, after)])
         near = np.ix_([-1, 0, 1], [-1, 0, 1])
         strengths += [surface[near].max() for _, surface in _correlations(first, second)]
     return float(max(strengths))
@@ -89,11 +91,11 @@ def search(before: Floats, after: Floats, shapes: tuple[Shape, Shape], job: Job)
     full, other = np.array(shapes[0]), np.array(shapes[1])
     before, after = _unframed(before), _unframed(after)
     small = within(shape_of(before), _SEARCH_PIXELS)
-    first, reduction = _maps(resize(before, small), 1), full / small
+    first, reduction = _maps(resize(before, small)), full / small
 
     def attempt(scale: Array) -> Placement:
         shape = np.maximum(np.rint(other * scale / reduction), 1).astype(int)
-        second = _maps(resize(after, (shape[0], shape[1])), 1)
+        second = _maps(resize(after, (shape[0], shape[1])))
         evidence, surface = max(_correlations(first, second), key=lambda entry: entry[1].max())
         peak, size = (
             np.array(np.unravel_index(surface.argmax(), surface.shape)),
@@ -108,7 +110,9 @@ def search(before: Floats, after: Floats, shapes: tuple[Shape, Shape], job: Job)
     return max(job.map(attempt, scales), key=lambda placement: placement.certainty)
 
 
-def refine(before: Pixels, after: Pixels, placement: Placement, coarsest: float) -> Placement:
+def refine(
+    before: Pixels, after: Pixels, placement: Placement, coarsest: float, job: Job
+) -> Placement:
     """Sharpen a placement by matching blocks, on ever larger copies from `coarsest` pixels up."""
     full, other = np.array(shape_of(before)), np.array(shape_of(after))
     finest = min(1.0, float(placement.scale.min()))  # a share of the after-image's own size
@@ -118,47 +122,59 @@ def refine(before: Pixels, after: Pixels, placement: Placement, coarsest: float)
             before, scaled_shape(shape_of(before), min(1, share / placement.scale.min() * 1.02))
         )
         second = resize(after, scaled_shape(shape_of(after), share))
+        blocks = _blocks(second, placement.evidence[1], job)
+        steps = full / shape_of(first), other / shape_of(second)
         for _ in range(2):
-            placement = _match_blocks(
-                first, second, full / shape_of(first), other / shape_of(second), placement
-            )
+            placement = _match_blocks(first, blocks, *steps, placement, job)
         if share == finest:
             return placement
         share = min(finest, 3.5 * share)
 
 
-def _match_blocks(
-    before: Pixels, after: Pixels, before_step: Array, after_step: Array, placement: Placement
-) -> Placement:
-    """One step. The pictures are reduced: each pixel is so many of the full-size one."""
+def _blocks(after: Pixels, kind: int, job: Job) -> list[tuple[Array, Floats]]:
+    """The corner and the map of each block on a grid that is not blank."""
     shape = np.array(shape_of(after))
     side = int(min(_BLOCK, shape.min() // 2))
+    tops, lefts = (
+        {round(n * (length - side) / (_GRID - 1)) for n in range(_GRID)} for length in shape
+    )
+    greys = {
+        (y, x): luminance(after[y : y + side, x : x + side])
+        for y in sorted(tops)
+        for x in sorted(lefts)
+    }
+    corners = [corner for corner, grey in greys.items() if grey.std() > 0.004]
+    return job.map(lambda corner: (np.array(corner), _map(greys[corner], kind, 0.8)), corners)
+
+
+def _match_blocks(
+    before: Pixels,
+    blocks: list[tuple[Array, Floats]],
+    before_step: Array,
+    after_step: Array,
+    placement: Placement,
+    job: Job,
+) -> Placement:
+    """One step. The pictures are reduced: each pixel is so many of the full-size one."""
     scale, shift = placement.scale * after_step / before_step, placement.shift / before_step
-    rows = []
-    for corner in np.unique(
-        np.rint(np.indices((_GRID, _GRID)).reshape(2, -1).T * (shape - side) / (_GRID - 1)).astype(
-            int
-        ),
-        axis=0,
-    ):
-        block = luminance(after[corner[0] : corner[0] + side, corner[1] : corner[1] + side])
+
+    def match(block: tuple[Array, Floats]) -> tuple[float, ...] | None:
+        (corner, second), side = block, len(block[1])
         around = _read(before, scale, shift + scale * (corner - _RANGE), side + 2 * _RANGE)
-        first, second = (
-            _maps(around, 0.8)[placement.evidence[0]],
-            _maps(block, 0.8)[placement.evidence[1]],
-        )
+        first = _map(around, placement.evidence[0], 0.8)
         surface = cv2.matchTemplate(first[2:-2, 2:-2], second[2:-2, 2:-2], cv2.TM_CCORR_NORMED)
         surface = surface * np.sign(surface.flat[np.abs(surface).argmax()])
-        y, x = np.unravel_index(surface.argmax(), surface.shape)
-        if block.std() > 0.004 and 0 < y < 2 * _RANGE and 0 < x < 2 * _RANGE:
-            moved = (
-                y - _RANGE + _vertex(surface[y - 1 : y + 2, x]),
-                x - _RANGE + _vertex(surface[y, x - 1 : x + 2]),
-            )
-            # An emboss has a trough as deep as its peak, and a true likeness has none.
-            rows.append(
-                (*(corner + side / 2), *moved, surface.max(), -surface.min() < 0.65 * surface.max())
-            )
+        y, x = divmod(int(surface.argmax()), surface.shape[1])
+        if not (0 < y < 2 * _RANGE and 0 < x < 2 * _RANGE):
+            return None
+        moved = (
+            y - _RANGE + _vertex(surface[y - 1 : y + 2, x]),
+            x - _RANGE + _vertex(surface[y, x - 1 : x + 2]),
+        )
+        # An emboss has a trough as deep as its peak, and a true likeness has none.
+        return *(corner + side / 2), *moved, surface.max(), -surface.min() < 0.65 * surface.max()
+
+    rows = [row for row in job.map(match, blocks) if row]
     if len(rows) < 6:
         return placement
     table = np.array(rows)
@@ -201,15 +217,12 @@ def _read(pixels: Pixels, scale: Array, origin: Array, side: int) -> Floats:
     """The luminance of a square whose corner lies at `origin`, in steps of `scale`."""
     start = origin + scale / 2 - 0.5
     first = np.floor(start).astype(int) - 2
-    y, x = (
-        (first[n] + np.arange(int(side * scale[n]) + 6)).clip(0, pixels.shape[n] - 1)
-        for n in (0, 1)
-    )
+    y, x = (first[n] + np.arange(int(side * scale[n]) + 6) for n in (0, 1))
+    rows = pixels[max(y[0], 0) : max(y[-1], 0) + 1] if y[0] < len(pixels) else pixels[-1:]
+    square = rows.take(x, 1, mode="clip").take(y - max(y[0], 0), 0, mode="clip")
     matrix = np.array([[scale[1], 0, start[1] - first[1]], [0, scale[0], start[0] - first[0]]])
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return np.atleast_3d(
-        cv2.warpAffine(luminance(pixels[np.ix_(y, x)]), matrix, (side, side), flags=flags)
-    )
+    return np.atleast_3d(cv2.warpAffine(luminance(square), matrix, (side, side), flags=flags))
 
 
 def _vertex(values: Array) -> float:

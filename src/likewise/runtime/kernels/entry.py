@@ -97,7 +97,9 @@ class _Writer:
             strides.insert(0, builder.mul(strides[0], length))
         array = self._context.make_array(kind)(self._context, builder)
         data = builder.bitcast(self._member(_DATA), array.data.type)
-        self._context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=dtype.itemsize, meminfo=None)
+        self._context.populate_array(
+            array, data=data, shape=shape, strides=strides, itemsize=dtype.itemsize, meminfo=None
+        )
         self.call(
             ir.VoidType(), "PyBuffer_Release", self._view
         )  # the caller's tuple holds the array
