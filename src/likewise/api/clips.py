@@ -1,32 +1,30 @@
 """What a verb returns for a clip."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from likewise import defaults
 from likewise.api.options import check_choice, new_job
 from likewise.arrays import Shape
-from likewise.defaults import Metadata, ModelMethod
-from likewise.errors import InputError, Loss
+from likewise.defaults import Metadata
+from likewise.errors import Loss
 from likewise.image.picture import Picture
 from likewise.image.read import ImageLike
 from likewise.runtime.job import ProgressCallback
 from likewise.runtime.recipe import to_recipe
 from likewise.video.clip import Clip
-from likewise.video.files.destination import destination
-from likewise.video.keyed import Key, Painter
-from likewise.video.motion import SMALLEST_SIDE
-from likewise.video.rendering import render_all, workplace
-from likewise.video.span import Render, Span
-from likewise.vision.weights import load_weights
+
+if TYPE_CHECKING:
+    from likewise.video.span import Span
 
 _NAMED, _WORTH_A_KEY = 3, 0.03  # frames; a misfit
 _FINISHING = 0.02
@@ -73,6 +71,9 @@ class ClipResult:
         `resume` goes on with what a stopped call left. An `executor` gets one task for each
         shot, or each span between keys; its workers must see the same files.
         """
+        from likewise.video.files.destination import destination
+        from likewise.video.rendering import render_all, workplace
+
         check_choice("metadata", metadata, Metadata)
         footage = self.clip.footage
         shape, alpha = self.shape or footage.shape, self.adds_alpha or footage.has_alpha
@@ -104,6 +105,8 @@ class ClipResult:
 
     def frames(self) -> Iterator[Picture]:
         """Every frame in turn, with nothing written."""
+        from tempfile import TemporaryDirectory
+
         for span in self.spans:
             with TemporaryDirectory() as scratch, new_job(self.workers, None) as job:
                 made = span.render(self.clip.footage, span.numbers.start, {}, Path(scratch), job)
@@ -133,22 +136,3 @@ def as_clip(
     if isinstance(image, str | os.PathLike) and Clip.is_one(image):
         return Clip(image, workers=workers, progress=progress)
     return image
-
-
-def painter(clip: Clip, method: ModelMethod, model: str | None, seed: int) -> Painter:
-    if min(clip.footage.shape) < SMALLEST_SIDE // 2:
-        side = SMALLEST_SIDE // 2
-        raise InputError(
-            f"{clip.footage.name} is {clip.size}, too small to paint; use at least {side}x{side}"
-        )
-    return Painter(partial(load_weights, model) if method == "semantic" else None, seed)
-
-
-def painted_at_keys(clip: Clip, paint: Render, painter: Painter) -> list[Span]:
-    """For a look with marks: a few frames get it, and their paint is carried to the rest."""
-    numbers = clip.suggested_keys()
-    return [
-        span
-        for shot in clip.shots
-        for span in painter.spans(shot, [Key(n, paint) for n in numbers if n in shot])
-    ]

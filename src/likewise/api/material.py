@@ -11,7 +11,7 @@ from likewise.api.options import check_choice, numbered, read_all, stated
 from likewise.api.replay import check_maps, gather_picture
 from likewise.api.result import Result, finish, replayed
 from likewise.arrays import Mask, Pixels, shape_of, to_float
-from likewise.classic.analogy import LARGEST_EXAMPLE, analogy
+from likewise.classic.limits import LARGEST_EXAMPLE
 from likewise.defaults import Green, MaskIs
 from likewise.engine.field import Field
 from likewise.engine.pose import Pose, poses
@@ -131,5 +131,7 @@ def solve_classically(
         raise InputError("the example has no usable area; use more of it")
     a = stacked([guide(s.guides, shape) for s, shape in zip(sources, shapes, strict=True)])
     b = guide(target.guides, target.shape)
+    from likewise.classic.analogy import analogy
+
     field = analogy(a, stacked([source.style for source in sources]), b, settings, job, usable)
     return replace(field, source_shapes=shapes, origins=origins)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-import cv2
 import numpy as np
 
 from likewise.arrays import Array, Floats, Pixels, Shape, shape_of, to_depth, to_float
@@ -88,6 +87,8 @@ def gather_map(field: Field, maps: Sequence[Picture], normal: Green | None, job:
 
 def rectified(layer: Pixels, rectification: Rectification, shape: Shape) -> Pixels:
     def warped(channels: Pixels) -> Pixels:
+        import cv2
+
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         made = cv2.warpPerspective(
             channels,

@@ -7,17 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from dataclasses import field as member
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from likewise import defaults
 from likewise.api.options import check_choice
-from likewise.api.replay import gather_map
 from likewise.arrays import Array
 from likewise.defaults import Green, Metadata
-from likewise.engine.field import Field
-from likewise.engine.field_file import save_field
 from likewise.errors import InputError
 from likewise.image.checks import check_same_size
 from likewise.image.encode import png_bytes
@@ -25,6 +22,9 @@ from likewise.image.picture import Picture, sources_of
 from likewise.image.read import ImageLike, read
 from likewise.image.write import write
 from likewise.runtime.job import Job
+
+if TYPE_CHECKING:
+    from likewise.engine.field import Field
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
@@ -90,6 +90,8 @@ class Result:
 
     def save_field(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Store the field, for `likewise.remap`."""
+        from likewise.engine.field_file import save_field
+
         save_field(self._field(), Path(path), self._sources(), force)
         return Path(path)
 
@@ -129,6 +131,8 @@ def start_from(previous: Result | None, image: Picture) -> Field | None:
 
 
 def replayed(field: Field, maps: Sequence[Picture], normal: Green | None, job: Job) -> Result:
+    from likewise.api.replay import gather_map
+
     inputs = {f"map {number}": picture for number, picture in enumerate(maps, 1)}
     notices = [notice for picture in maps for notice in picture.notices]
     return Result(

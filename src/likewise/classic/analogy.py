@@ -10,7 +10,7 @@ Given A, A' and B, find for each pixel q of B' the pixel s(q) of A' that it copi
 
 A feature is the Gaussian-weighted 5x5 neighbourhood at this level and the 3x3 one at the
 coarser level, from A or B and from the finished part of A' or B'. The caller chooses the
-channels: `match_luminance` gives the paper's for filters, and texture-by-numbers uses RGB.
+channels: `image.color.match_luminance` gives the paper's for filters, and texture-by-numbers uses RGB.
 """
 
 from typing import NamedTuple
@@ -27,24 +27,14 @@ from likewise.engine.field import Field
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import ROW
 from likewise.engine.problem import Settings
-from likewise.image.color import thinned
 from likewise.runtime.job import Job
 from likewise.runtime.kernels.jit import kernel
 from likewise.runtime.kernels.signature import Floats1, Floats3, Ints1, Ints2, Ints3
 
-LARGEST_EXAMPLE = 2_000_000
-"""Pixels. The index takes about a kilobyte for each in luminance, and twice that in RGB."""
 _LEVELS = 3
 _CHECKS: dict[Quality, int] = {"draft": 64, "normal": 256, "best": 2048}
 _LEAF_SIZE = 24
 _ROWS_AT_ONCE = 8
-
-
-def match_luminance(a: Floats, b: Floats) -> tuple[np.float32, np.float32]:
-    """The gain and offset that give the luminance `a` the mean and deviation of `b`."""
-    a, b = thinned(a), thinned(b)
-    gain = b.std(dtype=float) / a.std(dtype=float) if min(a.std(), b.std()) > 1e-4 else 1.0
-    return np.float32(gain), np.float32(b.mean(dtype=float) - gain * a.mean(dtype=float))
 
 
 class _Level(NamedTuple):

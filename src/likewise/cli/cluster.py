@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -37,6 +36,8 @@ def on_cluster(address: str, batch: likewise.Batch, task: Any) -> Iterator[likew
 @contextmanager
 def cluster(address: str) -> Iterator[Any]:
     """A Dask client."""
+    import logging
+
     try:
         from distributed import Client
     except ImportError:

@@ -1,13 +1,17 @@
 """What the engine is asked, and how hard it should try."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from likewise import defaults
 from likewise.arrays import Floats, Ints, Mask, Pixels, Shape, white
 from likewise.defaults import Quality
-from likewise.engine.field import Field
+
+if TYPE_CHECKING:
+    from likewise.engine.field import Field
 
 LARGEST_SYNTHESIS = 70_000_000
 """Pixels in the largest picture that a verb built on the engine takes or makes."""

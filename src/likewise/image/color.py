@@ -68,3 +68,10 @@ def with_luminance(
 
     job.bands(band, *shape_of(color))
     return made
+
+
+def match_luminance(a: Floats, b: Floats) -> tuple[np.float32, np.float32]:
+    """The gain and offset that give the luminance `a` the mean and deviation of `b`."""
+    a, b = thinned(a), thinned(b)
+    gain = b.std(dtype=float) / a.std(dtype=float) if min(a.std(), b.std()) > 1e-4 else 1.0
+    return np.float32(gain), np.float32(b.mean(dtype=float) - gain * a.mean(dtype=float))

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pyvips
-from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from likewise.arrays import to_depth, to_float
@@ -209,6 +208,8 @@ def _png_chunks(picture: Picture, description: Description) -> bytes:
 
 def _set_exif(image: VipsImage, block: bytes) -> None:
     """libvips keeps only the EXIF tags that also stand as fields, and makes those on loading."""
+    from PIL import Image
+
     set_block(image, "exif-data", exif.PREFIX + block)
     Image.new("L", (1, 1)).save(carrier := io.BytesIO(), "PNG", exif=block)
     parsed = pyvips.Image.new_from_buffer(carrier.getvalue(), "")

@@ -1,6 +1,7 @@
 """Telling a file's format from its first bytes, whatever it is called."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -33,3 +34,15 @@ def identify(path: Path) -> Kind | None:
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}); name an image file") from error
     return None
+
+
+def is_animated(path: Path) -> bool:
+    """If it cannot be told, reading the file as a picture will say what is wrong."""
+    with suppress(InputError):
+        if identify(path) in ("gif", "webp"):
+            from PIL import Image
+
+            errors = OSError, EOFError, IndexError, Image.DecompressionBombError
+            with suppress(*errors), Image.open(path, formats=["GIF", "WEBP"]) as image:
+                return bool(getattr(image, "is_animated", False))
+    return False

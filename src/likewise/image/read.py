@@ -11,7 +11,7 @@ import numpy as np
 
 from likewise.arrays import Array, Pixels, plain, to_depth
 from likewise.errors import InputError, Loss
-from likewise.image import color_tags, hdr
+from likewise.image import color_tags
 from likewise.image.checks import check_size
 from likewise.image.decode import Decoded, decode_file, decode_pillow
 from likewise.image.picture import Picture
@@ -152,7 +152,9 @@ def _picture(decoded: Decoded, name: str, path: Path | None, data: bool = False)
             )
         profile = color_tags.cicp_profile(primaries, transfer, channels)
         if color_tags.is_hdr(transfer):
-            color = hdr.tone_mapped(color, transfer)
+            from likewise.image.hdr import tone_mapped
+
+            color = tone_mapped(color, transfer)
             alpha = None if alpha is None else to_depth(alpha, color.dtype)
             notices.append(Loss(f"{name} is HDR, and was tone-mapped to standard range"))
     return Picture(

@@ -5,8 +5,6 @@ import numpy as np
 
 from likewise.arrays import Pixels, Shape, shape_of, to_depth, to_float
 from likewise.engine.problem import LARGEST_SYNTHESIS
-from likewise.fit.enlarge.enlarger import Enlarger
-from likewise.fit.enlarge.prior import FACTORS
 from likewise.image.color import luminance
 from likewise.image.resample import enlarged_rows, resize, scaled_shape
 from likewise.runtime.job import Job
@@ -34,6 +32,9 @@ def off_canvas(painted: Pixels, shape: Shape, dtype: np.dtype[np.generic], job: 
     ratio, painted = shape[0] / len(painted), to_float(painted)
     if ratio <= _SHARP_ENOUGH:
         return to_depth(resize(painted, shape, cv2.INTER_LANCZOS4).clip(0, 1), dtype)
+    from likewise.fit.enlarge.enlarger import Enlarger
+    from likewise.fit.enlarge.prior import FACTORS
+
     grey = luminance(painted)
     factor = next((factor for factor in FACTORS if factor >= ratio), FACTORS[-1])
     sharp = Enlarger.fit(factor, [], job)(grey[..., 0], 1, job)[..., None]

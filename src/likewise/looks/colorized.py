@@ -7,7 +7,6 @@ import numpy as np
 from likewise.arrays import Pixels, to_depth
 from likewise.image.picture import Picture
 from likewise.image.read import LARGEST
-from likewise.looks.color.colorist import Colorist, Wishes
 from likewise.looks.look import ExampleLook, Options
 from likewise.runtime.job import Job
 
@@ -18,6 +17,8 @@ class Colorized(ExampleLook):
     LARGEST = LARGEST
 
     def _filter(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, None]:
+        from likewise.looks.color.colorist import Colorist, Wishes
+
         if not self._prepared:
             references = [
                 Picture(

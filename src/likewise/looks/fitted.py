@@ -1,14 +1,15 @@
 """Looks that are wholly fitted, and so hold no picture."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from likewise.arrays import Array, Floats, Mask, Pixels, shape_of, to_float
-from likewise.engine.field import Field
 from likewise.fit.chain import Chain
 from likewise.fit.grain import Grain
 from likewise.fit.samples import Pair
@@ -19,6 +20,9 @@ from likewise.looks.look import Arrays, Look, Options, arrays_of, model_from
 from likewise.looks.masked import MaskedEdit, renderer
 from likewise.runtime.job import Job
 from likewise.runtime.stored import expect
+
+if TYPE_CHECKING:
+    from likewise.engine.field import Field
 
 _GRAIN_PIXELS, _GRAIN_BANDS = 3_000_000, 4
 _BINS, _LEAST_SEEN = 16, 30  # along each channel; samples in a bin and those around it

@@ -1,16 +1,17 @@
 """What was learned from a pair, and how it is done to another picture."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from likewise import defaults
 from likewise.arrays import Array, Floats, Pixels, shape_of, to_depth, to_float
 from likewise.defaults import ColorFrom
-from likewise.engine.field import Field
 from likewise.engine.problem import LARGEST_SYNTHESIS, Settings
 from likewise.fit.chain import Chain
 from likewise.fit.samples import Pair
@@ -22,6 +23,9 @@ from likewise.image.profiles import convert, is_grey_profile, same_space
 from likewise.image.read import LARGEST
 from likewise.runtime.job import Job
 from likewise.runtime.stored import expect
+
+if TYPE_CHECKING:
+    from likewise.engine.field import Field
 
 Arrays = Mapping[str, Array]
 

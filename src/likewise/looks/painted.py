@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from likewise.arrays import Floats, Pixels, shape_of, to_float
-from likewise.classic.analogy import LARGEST_EXAMPLE, analogy, match_luminance
+from likewise.classic.limits import LARGEST_EXAMPLE
 from likewise.engine.field import Field
 from likewise.engine.problem import Guide, Source, Target
 from likewise.engine.synthesizer import Synthesizer
 from likewise.fit.samples import Pair
-from likewise.image.color import luminance, thinned, with_channels, with_luminance
+from likewise.image.color import luminance, match_luminance, thinned, with_channels, with_luminance
 from likewise.image.resample import blur
 from likewise.looks.canvas import canvas_for, off_canvas, onto_canvas
 from likewise.looks.look import Arrays, ExampleLook, Options
@@ -93,6 +93,8 @@ class Classic(Patches):
     KIND = "classic"
 
     def _solve(self, guide: Floats, options: Options, job: Job, coherence: float = 1) -> Field:
+        from likewise.classic.analogy import analogy
+
         before, after, valid = self.examples[0]
         return analogy(luminance(before), luminance(after), guide, options.settings, job, valid)
 

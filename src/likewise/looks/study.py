@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from likewise.arrays import Floats, shape_of, to_depth
-from likewise.classic.analogy import LARGEST_EXAMPLE
+from likewise.classic.limits import LARGEST_EXAMPLE
 from likewise.defaults import FilterMethod
 from likewise.errors import InputError, OptionError
 from likewise.fit.chain import Chain

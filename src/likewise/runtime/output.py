@@ -2,7 +2,6 @@
 
 import os
 import stat
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -104,7 +103,7 @@ def _mode(group: int, folder: Path, models: Iterable[Path]) -> int:
 
 @contextmanager
 def _temporary(folder: Path, models: Iterable[Path]) -> Iterator[Path]:
-    path = folder / f".likewise-{uuid.uuid4().hex[:12]}.partial"
+    path = folder / f".likewise-{os.urandom(6).hex()}.partial"
     try:
         with _unfinished_lock:
             _unfinished.add(path)

@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 
 from likewise import defaults
-from likewise.api.clips import ClipResult, painter
+from likewise.api.clips import ClipResult
 from likewise.api.options import check_choice, check_count, folder, new_job
+from likewise.api.painting import painter
 from likewise.defaults import ModelMethod
 from likewise.errors import InputError, Loss, OptionError
 from likewise.image.alpha import is_opaque, premultiplied, unpremultiplied

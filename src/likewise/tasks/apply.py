@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self, overload
 
 from likewise import defaults
-from likewise.api.clips import ClipResult, as_clip, painted_at_keys, painter
+from likewise.api.clips import ClipResult, as_clip
 from likewise.api.options import (
     check_choice,
     check_number,
@@ -25,9 +25,6 @@ from likewise.image.read import LARGEST, ImageLike
 from likewise.looks.colorized import Colorized
 from likewise.looks.cube import cube_text, read_cube
 from likewise.looks.look import ExampleLook, Look, Options
-from likewise.looks.storage import load_look, save_look
-from likewise.looks.study import study
-from likewise.looks.treatment import Treatment
 from likewise.runtime.job import ProgressCallback, share_of
 from likewise.runtime.output import check_destination, writing
 from likewise.video.clip import Clip
@@ -121,6 +118,9 @@ class Filter:
         return result
 
     def _on_clip(self, clip: Clip, options: Options, workers: int | None) -> ClipResult:
+        from likewise.api.painting import painted_at_keys, painter
+        from likewise.looks.treatment import Treatment
+
         look, treatment = self.look, Treatment(self.look, options)
         if isinstance(look, ExampleLook) and not isinstance(look, Colorized):
             spans = painted_at_keys(
@@ -161,6 +161,8 @@ class Filter:
                 " allow that with --keep-pictures"
             )
         else:
+            from likewise.looks.storage import save_look
+
             save_look(self.look, path, self.sources, force)
         return path
 
@@ -196,6 +198,8 @@ class Filter:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Open a `.likewise` file, or a `.cube` LUT."""
+        from likewise.looks.storage import load_look
+
         look = (read_cube if Path(path).suffix.lower() == ".cube" else load_look)(Path(path))
         return cls(look, sources=(Path(path).absolute(),))
 
@@ -232,6 +236,8 @@ def learn(
         >>> "vignette" in likewise.learn("astronaut.jpg", "astronaut-graded.jpg").summary
         True
     """
+    from likewise.looks.study import study
+
     if method is not None:
         check_choice("method", method, FilterMethod)
     if len(more) % 2:

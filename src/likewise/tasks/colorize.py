@@ -1,11 +1,13 @@
 """`colorize`."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from likewise import defaults
 from likewise.api.clips import ClipResult, as_clip
@@ -28,14 +30,15 @@ from likewise.image.picture import Picture, sources_of
 from likewise.image.read import LARGEST, ImageLike, read
 from likewise.image.walk import find_images
 from likewise.looks.color.colorist import Colorist, Wishes
-from likewise.looks.color.film import Film
 from likewise.looks.color.palette import LARGEST_BY_PALETTE, MOST_COLORS, PaletteMatcher
 from likewise.looks.color.references import check_reference, small_copy
 from likewise.looks.color.scan import is_in_color, spare
 from likewise.looks.color.view import View
 from likewise.runtime.job import Job, ProgressCallback, share_of
 from likewise.video.clip import Clip
-from likewise.video.steadied import Change, Residual, Steadied, Steady, unchanged
+
+if TYPE_CHECKING:
+    from likewise.video.steadied import Change, Steady
 
 
 class Colorizer:
@@ -166,6 +169,8 @@ class Colorizer:
         return photo if spared else self._method.color(photo, self._keep_lightness, job)
 
     def _on_clip(self, clip: Clip, wishes: Wishes, workers: int | None) -> ClipResult:
+        from likewise.video.steadied import Steadied
+
         if isinstance(self._method, Colorist):
             self._method.check_has_colors()
         return ClipResult(
@@ -178,6 +183,9 @@ class Colorizer:
         )
 
     def _change(self, wishes: Wishes, middle: Picture, job: Job) -> Change | Steady:
+        from likewise.looks.color.film import Film
+        from likewise.video.steadied import Residual, unchanged
+
         if isinstance(self._method, Colorist):
             return Film.of(self._method, wishes, middle, job)
         return Residual(partial(self._by_palette, wishes.recolor), unchanged, inertia=4)

@@ -19,11 +19,9 @@ from likewise.image.read import LARGEST, ImageLike
 from likewise.looks.cube import cube_text
 from likewise.looks.graded import Graded, Shot
 from likewise.looks.look import Options
-from likewise.looks.treatment import Grading
 from likewise.runtime.job import ProgressCallback, share_of
 from likewise.runtime.output import writing
 from likewise.video.clip import Clip
-from likewise.video.steadied import Steadied
 from likewise.vision.weights import load_weights
 
 _SMALLEST = 8
@@ -108,6 +106,9 @@ def grade(
         with job.part(0, 0.25):
             shots[method] = shots.get(method) or Shot.of(other, weights, job)
         if isinstance(image, Clip):
+            from likewise.looks.treatment import Grading
+            from likewise.video.steadied import Steadied
+
             seen = partial(load_weights, folder(model)) if weights else None
             return ClipResult(
                 clip=image,

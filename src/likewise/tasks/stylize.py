@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from likewise import defaults
-from likewise.api.clips import ClipResult, as_clip, painted_at_keys, painter
+from likewise.api.clips import ClipResult, as_clip
 from likewise.api.options import (
     check_choice,
     check_number,
@@ -218,6 +218,8 @@ def stylize(
 def _on_clip(
     clip: Clip, style: Picture, chosen: dict[str, Any], model: str | None, workers: int | None
 ) -> ClipResult:
+    from likewise.api.painting import painted_at_keys, painter
+
     paint = partial(_stylized_frame, chosen | {"style": style, "model": model})
     return ClipResult(
         clip=clip,

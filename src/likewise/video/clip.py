@@ -1,21 +1,23 @@
 """A clip of any kind, looked through once."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from likewise import defaults
 from likewise.errors import InputError, OptionError, missing_extra
-from likewise.image.identify import identify
+from likewise.image.identify import identify, is_animated
 from likewise.image.picture import Picture
 from likewise.image.write import check_output, write
 from likewise.runtime.job import Job, ProgressCallback
-from likewise.video.files.animation import Animation, is_animated
-from likewise.video.files.folder import Folder
-from likewise.video.files.footage import Footage
-from likewise.video.shots import survey
+
+if TYPE_CHECKING:
+    from likewise.video.files.footage import Footage
 
 _VIDEO_SUFFIXES = r"\.(3gp|avi|dv|flv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts|vob|webm|wmv|y4m)"
 _RATES = 0.01, 1000
@@ -52,6 +54,8 @@ class Clip:
             raise InputError(
                 f"the clip is a {type(path).__name__}; pass the path of a video or a folder"
             )
+        from likewise.video.shots import survey
+
         self.footage = _open(Path(path), rate)
         with Job(workers, progress) as job:
             found = survey(self.footage.survey(job))
@@ -127,6 +131,9 @@ class Clip:
 
 
 def _open(path: Path, rate: float) -> Footage:
+    from likewise.video.files.animation import Animation
+    from likewise.video.files.folder import Folder
+
     if path.is_dir():
         # 23.976 and 29.97 stand for ratios that no decimal gives.
         television = Fraction(round(rate * 1.001) * 1000, 1001)

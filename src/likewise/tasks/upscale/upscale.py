@@ -1,9 +1,11 @@
 """`upscale`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -29,7 +31,9 @@ from likewise.tasks.upscale.detail import synthesise_detail
 from likewise.tasks.upscale.pixel_art import is_pixel_art
 from likewise.tasks.upscale.steps import Steps, consistent, enlarged_alpha
 from likewise.video.clip import Clip
-from likewise.video.steadied import Steadied, Steady
+
+if TYPE_CHECKING:
+    from likewise.video.steadied import Steady
 
 LARGEST_RESULT = 250_000_000
 _TILE_MARGINS = np.arange(32, 80)
@@ -223,6 +227,8 @@ def _with_layers(picture: Picture, change: Callable[[Pixels], Pixels]) -> Pictur
 def _on_clip(clip: Clip, wishes: _Wishes, limit: int, workers: int | None) -> ClipResult:
     if wishes.detail:
         raise OptionError("invented detail would flicker in a clip; leave out --detail")
+    from likewise.video.steadied import Steadied
+
     check_size(clip.footage.name, *clip.footage.shape[::-1], limit)
     examples = [example.stacked() for example in wishes.examples]
     return ClipResult(

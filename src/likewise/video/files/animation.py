@@ -13,7 +13,6 @@ from PIL import Image, ImageSequence
 from likewise.arrays import Bytes
 from likewise.errors import InputError, OutputError
 from likewise.image.checks import check_size
-from likewise.image.identify import identify
 from likewise.image.picture import Picture
 from likewise.image.profiles import fitting_profile
 from likewise.image.vips import reason, uses_vips
@@ -23,16 +22,6 @@ from likewise.video.shots import thumbnail
 
 SUFFIXES = ".gif", ".webp"
 _TOO_SHORT, _INSTEAD = 10, 100  # milliseconds: browsers show so brief a frame for longer
-
-
-def is_animated(path: Path) -> bool:
-    try:
-        if identify(path) not in ("gif", "webp"):  # Pillow is slow to load its readers
-            return False
-        with Image.open(path, formats=["GIF", "WEBP"]) as image:
-            return bool(getattr(image, "is_animated", False))
-    except (InputError, OSError, EOFError, IndexError, Image.DecompressionBombError):
-        return False  # reading it as a picture will say what is wrong
 
 
 class Animation(Footage):
