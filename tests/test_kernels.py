@@ -8,11 +8,13 @@ from likewise.classic import kdtree
 from likewise.engine.distance import patch_distance
 from likewise.engine.index import (
     Tree,
+    blank_columns,
     build_tree,
     describe,
     feature_count,
-    find_leaf,
+    find_leaves,
     sample_corners,
+    sum_columns,
 )
 from likewise.engine.lattice import Lattice
 from likewise.engine.matches import ROW
@@ -23,7 +25,7 @@ from likewise.engine.pyramid import Level, whole_patches
 from likewise.engine.vote import vote
 from likewise.fit.color_map import GRID, ColorMap
 from likewise.runtime.kernels.jit import kernel
-from likewise.runtime.kernels.signature import Bytes1, Floats1, Ints1
+from likewise.runtime.kernels.signature import Bytes1, Floats1, Floats2, Unsigned1
 
 pytestmark = pytest.mark.kernels
 
@@ -52,11 +54,20 @@ def distance(
 
 
 @kernel
-def leaf(
-    tree: Tree, flat: Bytes1, at: int, stride: int, channels: int, features: Floats1, bounds: Ints1
+def leaves_of_row(
+    tree: Tree,
+    flat: Bytes1,
+    stride: int,
+    channels: int,
+    columns: Floats1,
+    features: Floats2,
+    flat_features: Floats1,
+    leaves: Unsigned1,
 ):
-    describe(flat, at, stride, channels, 5, features, 0)
-    bounds[0], bounds[1] = find_leaf(tree, features)
+    sum_columns(flat, 0, stride, stride, 5, columns)
+    for x in range(len(leaves)):
+        describe(columns, x * channels, channels, 5, features[x], 0)
+    find_leaves(tree, flat_features, features.shape[1], len(leaves), leaves)
 
 
 @pytest.mark.parametrize("size", [3, 5, 9, 31])
@@ -71,7 +82,7 @@ def test_distance(size, channels):
     places += target.flat, target.stride + 2 * channels, target.stride, size, size * channels
     assert distance(*places, target.flat[:0]) == (gaps**2).sum()
     weights = plane_of(noise(33, 35, channels, seed=2) % 129)
-    scaled = np.floor(gaps * weights.pixels[1 : 1 + size, 2 : 2 + size] / 128 + 0.5)
+    scaled = np.floor(abs(gaps) * weights.pixels[1 : 1 + size, 2 : 2 + size] / 128 + 0.5)
     assert distance(*places, weights.flat) == (scaled**2).sum()
 
 
@@ -93,7 +104,7 @@ def test_vote(job, dtype, size, step, channels, wrap):
         sums[place] += window * source[tops[i, j] :, lefts[i, j] :][:size, :size]
         weights[place] += window
     made = np.empty((*shape, channels), dtype)
-    vote(lattice, (tops * ROW + lefts).astype(np.uint32), source, made, channels, None, job)
+    vote(lattice, (tops * ROW + lefts).astype(np.uint32), source, made, None, job)
     assert np.abs(made - sums / weights).max() < (1e-5 if dtype == np.float32 else 0.52)
 
 
@@ -126,11 +137,11 @@ def test_whole_patches():
 def test_every_patch_falls_in_its_own_small_leaf(job, channels):
     level = Level(plane := plane_of(noise(30, 30, channels)), None, plane)
     tree = build_tree(level, 5, sample_corners(level, 5, 10_000, np.random.default_rng(0)))
-    features, plane = np.empty(feature_count(channels), np.float32), level.source
+    features, leaves = np.empty((26, feature_count(channels)), np.float32), np.empty(26, np.uint32)
+    scratch = blank_columns(30, channels), features, features.ravel(), leaves
     for y, x in np.ndindex(26, 26):
-        at, bounds = y * plane.stride + x * channels, np.empty(2, np.int32)
-        leaf(tree, plane.flat, at, plane.stride, channels, features, bounds)
-        low, high = bounds
+        leaves_of_row(tree, plane.flat[y * plane.stride :], plane.stride, channels, *scratch)
+        low, high = tree.bounds[leaves[x]]
         assert y * ROW + x in tree.members[low:high]
         assert high - low < 40
 

@@ -10,7 +10,7 @@ Given A, A' and B, find for each pixel q of B' the pixel s(q) of A' that it copi
 
 A feature is the Gaussian-weighted 5x5 neighbourhood at this level and the 3x3 one at the
 coarser level, from A or B and from the finished part of A' or B'. The caller chooses the
-channels: `image.color.match_luminance` gives the paper's for filters, and texture-by-numbers uses RGB.
+channels: filters use luminance, remapped as in the paper, and texture-by-numbers uses RGB.
 """
 
 from typing import NamedTuple

@@ -89,5 +89,5 @@ class Field:
             for layer, top in zip(layers, self.origins, strict=True):
                 atlas[top : top + len(layer), : layer.shape[1]] = layer
         made = np.empty((*self.lattice.pixels, atlas.shape[2]), atlas.dtype)
-        vote(self.lattice, self.matches, atlas, made, atlas.shape[2], None, job)
+        vote(self.lattice, self.matches, atlas, made, None, job)
         return made

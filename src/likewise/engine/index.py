@@ -12,7 +12,15 @@ from likewise.arrays import Array, Bytes, Floats, Ints
 from likewise.engine.matches import ROW, Matches, unpack
 from likewise.engine.pyramid import Level
 from likewise.runtime.kernels.jit import helper, kernel
-from likewise.runtime.kernels.lanes import add_scaled, filled, read_samples, write_lanes
+from likewise.runtime.kernels.lanes import (
+    add_scaled,
+    filled,
+    fuse_scaled,
+    read_bytes,
+    read_lanes,
+    scaled,
+    write_lanes,
+)
 from likewise.runtime.kernels.signature import (
     LANES,
     Bytes1,
@@ -76,43 +84,77 @@ def build_tree(level: Level, patch_size: int, members: Matches) -> Tree:
     features = np.empty(len(members) * size, np.float32)
     sums = np.empty((2, size), np.float32)
     _grow(
-        tree, source.flat, source.stride, source.channels, patch_size, real, order, features, sums
+        tree,
+        source.flat,
+        source.stride,
+        source.channels,
+        patch_size,
+        real,
+        order,
+        features,
+        sums,
+        blank_columns(patch_size, source.channels),
     )
     return tree._replace(members=members[order])
 
 
+def blank_columns(pixels: int, channels: int) -> Floats:
+    """Room for `sum_columns` over so many pixels."""
+    return np.zeros(2 * (pixels * channels + 2 * LANES), np.float32)
+
+
+@helper
+def sum_columns(
+    plane: Bytes, at: Word, stride: Word, count: Word, size: Word, sums: Floats
+) -> None:
+    """For `count` bytes from `at`, the sum of `size` rows; in the second half, their slope."""
+    middle, half = np.float32(size // 2), len(sums) // 2
+    for lane in range(0, count, LANES):
+        total, tilt = filled(0), filled(0)
+        for y in range(size):
+            samples = read_bytes(plane, at + y * stride + lane)
+            total = add_scaled(total, samples, 1)
+            tilt = fuse_scaled(tilt, samples, np.float32(y) - middle)  # whole numbers, so exact
+        write_lanes(sums, lane, total)
+        write_lanes(sums, half + lane, tilt)
+
+
 @helper
 def describe(
-    plane: Bytes, at: Word, stride: Word, channels: Word, size: Word, features: Floats, start: Word
+    sums: Floats, at: Word, channels: Word, size: Word, features: Floats, start: Word
 ) -> None:
-    """Project the patch at `at` on three orthonormal patterns: flat, sloping across and down."""
-    middle = np.float32(size // 2)
+    """Project a patch on three orthonormal patterns: flat, sloping across and down.
+
+    Its columns stand in `sums` from `at` on.
+    """
+    middle, half = np.float32(size // 2), len(sums) // 2
     flat = np.float32(1 / size)
     slope = np.float32(np.sqrt(12 / (size * size * (size * size - 1))))
     for lane in range(0, channels, LANES):
         mean, across, down = filled(0), filled(0), filled(0)
-        for y in range(size):
-            row, tilt = filled(0), filled(0)
-            for x in range(size):
-                samples = read_samples(plane, at + y * stride + x * channels + lane, 1)
-                row = add_scaled(row, samples, 1)
-                tilt = add_scaled(tilt, samples, np.float32(x) - middle)
-            mean = add_scaled(mean, row, flat)
-            across = add_scaled(across, tilt, slope)
-            down = add_scaled(down, row, (np.float32(y) - middle) * slope)
-        write_lanes(features, start + 3 * lane, mean)
-        write_lanes(features, start + 3 * lane + LANES, across)
-        write_lanes(features, start + 3 * lane + 2 * LANES, down)
+        for x in range(size):
+            column = read_lanes(sums, at + x * channels + lane)
+            mean = add_scaled(mean, column, 1)
+            across = fuse_scaled(across, column, np.float32(x) - middle)
+            down = add_scaled(down, read_lanes(sums, half + at + x * channels + lane), 1)
+        write_lanes(features, start + 3 * lane, scaled(mean, flat))
+        write_lanes(features, start + 3 * lane + LANES, scaled(across, slope))
+        write_lanes(features, start + 3 * lane + 2 * LANES, scaled(down, slope))
 
 
 @helper
-def find_leaf(tree: Tree, features: Floats) -> tuple[Word, Word]:
-    """The range of members in the leaf where `features` falls. It is never empty."""
-    node = np.uint64(1)
-    while node < len(tree.axes):
-        above = features[np.uint32(tree.axes[node])] > tree.thresholds[node]
-        node = node + node + np.uint64(above)
-    return tree.bounds[node, 0], tree.bounds[node, 1]
+def find_leaves(tree: Tree, features: Floats, size: Word, count: Word, leaves: Unsigned1) -> None:
+    """The leaf, which is never empty, of each of `count` patches with `size` features.
+
+    They descend together, so that none waits on its own last step.
+    """
+    for n in range(count):
+        leaves[n] = 1
+    while leaves[0] < len(tree.axes):
+        for n in range(count):
+            node = leaves[n]
+            above = features[np.uint64(n * size + tree.axes[node])] > tree.thresholds[node]
+            leaves[n] = node + node + np.uint32(above)
 
 
 @kernel
@@ -126,13 +168,14 @@ def _grow(
     order: Ints1,
     features: Floats1,
     sums: Floats2,
+    columns: Floats1,
 ) -> None:
     size = len(real)
     for member in range(len(order)):
         y, x = unpack(np.int64(tree.members[member]))
-        describe(
-            source, y * stride + x * channels, stride, channels, patch_size, features, member * size
-        )
+        at = y * stride + x * channels
+        sum_columns(source, at, stride, patch_size * channels, patch_size, columns)
+        describe(columns, 0, channels, patch_size, features, member * size)
     tree.bounds[1, 1] = len(order)
     for node in range(1, len(tree.axes)):
         first, end = np.int64(tree.bounds[node, 0]), np.int64(tree.bounds[node, 1])

@@ -1,6 +1,6 @@
 """Pixels as the search reads them: all channels interleaved in one array of bytes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,7 @@ class Plane:
     pixels: Bytes
     """A view of `flat`, with a margin past `shape` on each axis that wraps."""
     shape: Shape
+    _apart: dict[int, Bytes] = field(default_factory=dict)
 
     @classmethod
     def blank(cls, shape: Shape, channels: int, margin: Shape = (0, 0)) -> "Plane":
@@ -38,6 +39,13 @@ class Plane:
     @property
     def margin(self) -> Shape:
         return self.pixels.shape[0] - self.shape[0], self.pixels.shape[1] - self.shape[1]
+
+    def first_channels(self, count: int) -> Bytes:
+        """Those channels alone, contiguous. They are kept, so the plane must not change."""
+        if count not in self._apart:
+            whole_pixels = self.pixels[..., :count].view(f"V{count}")  # far quicker to copy
+            self._apart[count] = np.ascontiguousarray(whole_pixels).view(np.uint8)
+        return self._apart[count]
 
     def wrap_around(self) -> None:
         """Repeat the first rows and columns in the margin."""

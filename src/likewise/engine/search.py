@@ -11,8 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from likewise.arrays import Ints
-from likewise.engine.distance import patch_distance
-from likewise.engine.index import Tree, describe, feature_count, find_leaf
+from likewise.engine.distance import patch_distance, prefetch
+from likewise.engine.index import (
+    Tree,
+    blank_columns,
+    describe,
+    feature_count,
+    find_leaves,
+    sum_columns,
+)
 from likewise.engine.lattice import CORNER, NEIGHBOURS, SHIFTS
 from likewise.engine.matches import ROW, Matches, scramble, unpack
 from likewise.engine.space import Space, is_usable
@@ -22,6 +29,7 @@ from likewise.runtime.kernels.jit import helper, kernel
 from likewise.runtime.kernels.signature import Floats1, Longs1, Unsigned1, Word
 
 _LARGEST_BAND, _SMALLEST_BAND = 8192, 256  # nodes
+_RUN = 16  # nodes that are looked up in the index together
 _INERTIA = np.float32(0.5)  # the share of its distance that a kept match costs
 _ONE = np.uint64(1)  # unsigned indices spare Numba its test for negative ones
 
@@ -43,7 +51,10 @@ class Pass(NamedTuple):
 
 class _Scratch(NamedTuple):
     candidates: Longs1
+    distances: Floats1
+    columns: Floats1
     features: Floats1
+    leaves: Unsigned1
     echoes: Unsigned1
 
 
@@ -57,7 +68,10 @@ def search(
         improved[first:end] = matches[first:end]
         scratch = _Scratch(
             np.empty(10 + this.lookups, np.int64),
-            np.empty(feature_count(space.channels), np.float32),
+            np.empty(10 + this.lookups, np.float32),
+            blank_columns(2 * _RUN + space.patch_size, space.channels),
+            np.empty(_RUN * feature_count(space.channels), np.float32),
+            np.empty(_RUN, np.uint32),
             blank_echoes(),
         )
         _search_rows(first, end, space, tree, prices, matches, improved, this, scratch)
@@ -91,10 +105,19 @@ def _search_rows(
         down = new[near[1]] if first <= near[1] < end else old[near[1]]
         far_up = new[near[2]] if first <= near[2] < end else old[near[2]]
         far_down = new[near[3]] if first <= near[3] < end else old[near[3]]
+        line, low, high = rows[i, CORNER] * space.target_stride, 0, 0
         for column in range(width):
-            j = np.uint64(width - 1 - column if this.backward else column)
+            place = width - 1 - column if this.backward else column
+            j = np.uint64(place)
             if space.active.size and not space.active[i, j]:
                 continue
+            leaf = 0
+            if this.lookups:
+                if not low <= place < high:
+                    low = max(place + 1 - _RUN, 0) if this.backward else place
+                    high = min(low + _RUN, width)
+                    _look_up(space, tree, scratch, line, low, high)
+                leaf = scratch.leaves[np.uint64(place - low)]
             continuations = (
                 up[j] + shifts[0] * ROW,
                 down[j] + shifts[1] * ROW,
@@ -105,13 +128,32 @@ def _search_rows(
                 _continuation(here, columns, j, 2),
                 _continuation(here, columns, j, 3),
             )
-            at = rows[i, CORNER] * space.target_stride + columns[j, CORNER] * space.channels
+            at = line + columns[j, CORNER] * space.channels
             kept = this.kept.size > 0 and this.kept[i, j] == here[j]
             best = _improve(
-                space, tree, prices, this, scratch, at, np.int64(here[j]), kept, continuations
+                space, tree, prices, this, scratch, at, leaf, np.int64(here[j]), kept, continuations
             )
             here[j] = best
             note_use(prices, scratch.echoes, best)
+
+
+@helper
+def _look_up(
+    space: Space, tree: Tree, scratch: _Scratch, line: Word, low: Word, high: Word
+) -> None:
+    """The leaves of a run of nodes in the row of patches that starts at the offset `line`."""
+    channels, size, left = space.channels, space.patch_size, space.columns[low, CORNER]
+    count, each = (
+        (space.columns[high - 1, CORNER] - left + size) * channels,
+        len(scratch.features) // _RUN,
+    )
+    sum_columns(
+        space.target, line + left * channels, space.target_stride, count, size, scratch.columns
+    )
+    for n in range(high - low):
+        at = (space.columns[np.uint64(low + n), CORNER] - left) * channels
+        describe(scratch.columns, at, channels, size, scratch.features, n * each)
+    find_leaves(tree, scratch.features, each, high - low, scratch.leaves)
 
 
 @helper
@@ -145,53 +187,56 @@ def _improve(
     this: Pass,
     scratch: _Scratch,
     at: Word,
+    leaf: Word,
     current: Word,
     kept: bool,
     continuations: tuple[Word, ...],
 ) -> Word:
     """The cheapest match that can be found for the target patch at the offset `at`."""
+    candidates, count = scratch.candidates, np.uint64(0)
+    for place in range(len(continuations)):
+        candidates[count] = match = continuations[place]
+        is_new = match != current
+        for earlier in range(place):
+            is_new &= match != continuations[earlier]
+        count += np.uint64(is_new)
+    if this.lookups:
+        low, high = tree.bounds[np.uint64(leaf), 0], tree.bounds[np.uint64(leaf), 1]
+        pick = low + (scramble(this.key + at) * (high - low) >> 31)
+        for _ in range(min(this.lookups, high - low)):
+            candidates[count] = member = tree.members[np.uint64(pick)]
+            y, x = unpack(np.int64(member))
+            for down in range(space.patch_size):
+                prefetch(space.source, (y + down) * space.source_stride + x * space.channels + 24)
+            count += _ONE
+            pick = pick + 1 if pick + 1 < high else low
+    if count == 0 and not this.steps:
+        return current
+
     distance = _distance(space, current, at)
     if distance == 0:  # no penalty may spoil a perfect match
         return current
     best, least = current, _cost(prices, this, scratch, continuations, current, distance)
     if kept:
         least = _INERTIA * np.float32(distance)
-
-    candidates, count, last = scratch.candidates, np.uint64(0), current
-    for match in continuations:
-        candidates[count] = match
-        count += np.uint64((match != current) & (match != last))
-        last = match
-    if this.lookups:
-        describe(
-            space.target,
-            at,
-            space.target_stride,
-            space.channels,
-            space.patch_size,
-            scratch.features,
-            0,
-        )
-        low, high = find_leaf(tree, scratch.features)
-        pick = low + (scramble(this.key + at) * (high - low) >> 31)
-        for _ in range(min(this.lookups, high - low)):
-            candidates[count] = tree.members[pick]
-            count += _ONE
-            pick = pick + 1 if pick + 1 < high else low
-
     for stage in range(1 + this.steps):
         if stage:
             candidates[0], candidates[1] = best - 1, best + 1
             candidates[2], candidates[3] = best - ROW, best + ROW
             count = np.uint64(4)
+        # Distances first, in a loop that waits on nothing. Few then deserve a price.
+        near = np.uint64(0)
         for number in range(count):
             match = candidates[number]
             if is_usable(space, match):
-                cost = _cost(
-                    prices, this, scratch, continuations, match, _distance(space, match, at)
-                )
-                best = match if cost < least else best
-                least = min(cost, least)
+                candidates[near] = match
+                scratch.distances[near] = apart = np.float32(_distance(space, match, at))
+                near += np.uint64(apart < least)
+        for number in range(near):
+            match = candidates[number]
+            cost = _cost(prices, this, scratch, continuations, match, scratch.distances[number])
+            best = match if cost < least else best
+            least = min(cost, least)
     return best
 
 

@@ -201,11 +201,12 @@ class Synthesizer:
         self, level: Level, lattice: Lattice, matches: Matches, for_index: bool, job: Job
     ) -> None:
         source, target = level.source.pixels, level.target.pixels
-        vote(lattice, matches, source, target, self._packing.counts[0], level.unknown, job)
+        style = level.source.first_channels(self._packing.counts[0])
+        vote(lattice, matches, style, target, level.unknown, job)
         if level.weights and for_index and (off := level.weights.pixels == 0).any():
             # The index knows no weights. Where a guide is off, let it see the matches' own.
             voted = np.empty_like(target)
-            vote(lattice, matches, source, voted, source.shape[2], None, job)
+            vote(lattice, matches, source, voted, None, job)
             np.copyto(target, voted, where=off)
         level.target.wrap_around()
 

@@ -10,15 +10,15 @@ from likewise.engine.matches import EVERYWHERE, Matches, unpack
 from likewise.runtime.job import BAND_PIXELS, Job, even_cuts
 from likewise.runtime.kernels.jit import kernel
 from likewise.runtime.kernels.lanes import (
-    add_scaled,
+    add_product,
     as_bytes,
-    filled,
     read_lanes,
     read_samples,
+    scaled,
     write_lanes,
     write_samples,
 )
-from likewise.runtime.kernels.signature import LANES, Bytes1, Floats1, Ints1, Ints2, Mask2
+from likewise.runtime.kernels.signature import LANES, Bytes1, Floats1, Ints1, Ints2, Longs1, Mask2
 
 _SMALLEST_BAND = 4096  # pixels
 
@@ -29,30 +29,36 @@ class _Samples(NamedTuple):
     channels: int
 
 
+class _Scratch(NamedTuple):
+    sums: Floats1
+    """For one row of the target, laid out as a row of the source is."""
+    voters: Ints1
+    starts: Longs1
+
+
 def vote(
-    lattice: Lattice,
-    matches: Matches,
-    source: Array,
-    target: Array,
-    channels: int,
-    unknown: Mask | None,
-    job: Job,
+    lattice: Lattice, matches: Matches, source: Array, target: Array, unknown: Mask | None, job: Job
 ) -> None:
-    """Write the first `channels` of `target`, where `unknown`, from those of `source`.
+    """Write the first channels of `target`, where `unknown`, from all those of `source`.
 
     The two have one dtype, and `target` is contiguous.
     """
-    rows, columns = lattice.rows, lattice.columns
+    rows, columns, channels = lattice.rows, lattice.columns, source.shape[2]
     taken, made = (_Samples(as_bytes(a), a.shape[1], a.shape[2]) for a in (source, target))
     mask = EVERYWHERE if unknown is None else plain(unknown)
-    tables = rows.covering, columns.corners, rows.window, rows.shares, columns.shares
+    across = np.zeros(lattice.patch_size * channels + LANES, np.float32)
+    across[:-LANES] = rows.window.repeat(channels)
+    tables = rows.covering, columns.corners, rows.window, across, rows.shares, columns.shares
+    apart = -(-LANES // (columns.step * channels))
 
     def band(first: int, end: int) -> None:
-        sums = np.zeros((columns.length + lattice.patch_size) * LANES, np.float32)
-        scratch = sums, np.arange(len(columns.corners), dtype=np.int32)
-        _vote_rows(
-            first, end, matches, taken, made, source.itemsize, channels, mask, *tables, *scratch
+        count = len(columns.corners)
+        scratch = _Scratch(
+            np.zeros(columns.length * channels + len(across), np.float32),
+            np.arange(count, dtype=np.int32),
+            np.empty(count, np.int64),
         )
+        _vote_rows(first, end, matches, taken, made, source.itemsize, mask, *tables, apart, scratch)
 
     height, width = lattice.pixels
     pixels = min(BAND_PIXELS, max(_SMALLEST_BAND, height * width // 4))
@@ -67,17 +73,22 @@ def _vote_rows(
     source: _Samples,
     target: _Samples,
     sample_size: int,
-    channels: int,
     unknown: Mask2,
     covering: Ints2,
     corners: Ints1,
     window: Floats1,
+    across: Floats1,
     row_shares: Floats1,
     column_shares: Floats1,
-    sums: Floats1,
-    voters: Ints1,
+    apart: int,
+    scratch: _Scratch,
 ) -> None:
-    size, width = len(window), len(column_shares)
+    """A patch's row is one run of samples, which `across` weighs.
+
+    Patches are added in turns, so many nodes `apart` that no sum waits on the one before.
+    """
+    sums, voters, starts = scratch
+    size, width, channels = len(window), len(column_shares), source.channels
     for y in range(first, end):
         voting = len(corners)
         if unknown.size:  # only the patches that cover an unknown pixel of this row
@@ -88,30 +99,37 @@ def _vote_rows(
                     covers |= unknown[y, np.uint32(x)]
                 voters[voting] = j
                 voting += covers
-        for lane in range(0, channels if voting else 0, LANES):
-            for down in range(size):
-                i = covering[y, down]
-                if i < 0:
-                    continue
-                for j in voters[:voting]:
-                    top, left = unpack(np.int64(matches[i, j]))
-                    sample = ((top + down) * source.width + left) * source.channels + lane
-                    for across in range(size):
-                        at = (corners[j] + across) * LANES
+        if not voting:
+            continue
+        for down in range(size):
+            i = covering[y, down]
+            if i < 0:
+                continue
+            for n in range(voting):
+                top, left = unpack(np.int64(matches[np.uint32(i), np.uint32(voters[n])]))
+                starts[n] = ((top + down) * source.width + left) * channels
+            for lane in range(0, size * channels, LANES):
+                weights = scaled(read_lanes(across, lane), window[down])
+                for turn in range(apart):
+                    n = turn
+                    while n < voting:
+                        at = corners[np.uint32(voters[np.uint64(n)])] * channels + lane
                         samples = read_samples(
-                            source.flat, sample + across * source.channels, sample_size
+                            source.flat, starts[np.uint64(n)] + lane, sample_size
                         )
-                        weight = window[down] * window[across]
-                        write_lanes(sums, at, add_scaled(read_lanes(sums, at), samples, weight))
-            for x in range(size):  # what hangs over the right edge belongs to the left
-                over = read_lanes(sums, (width + x) * LANES)
-                write_lanes(sums, x * LANES, add_scaled(read_lanes(sums, x * LANES), over, 1))
-                write_lanes(sums, (width + x) * LANES, filled(0))
+                        write_lanes(sums, at, add_product(read_lanes(sums, at), samples, weights))
+                        n += apart
+        for at in range(
+            (size - 1) * channels
+        ):  # what hangs over the right edge belongs to the left
+            sums[at] += sums[width * channels + at]
+        for lane in range(0, channels, LANES):
             count = min(channels - lane, LANES)
             for x in range(width):
-                if unknown.size == 0 or unknown[y, x]:
-                    share = row_shares[y] * column_shares[x]
-                    mean = add_scaled(filled(0), read_lanes(sums, x * LANES), share)
+                if unknown.size == 0 or unknown[np.uint64(y), x]:
+                    share = row_shares[np.uint64(y)] * column_shares[x]
+                    mean = scaled(read_lanes(sums, x * channels + lane), share)
                     sample = (y * target.width + x) * target.channels + lane
                     write_samples(target.flat, sample, sample_size, mean, count)
-                write_lanes(sums, x * LANES, filled(0))
+        for at in range(len(sums)):
+            sums[at] = 0

@@ -71,6 +71,18 @@ def fuse_scaled(_context: Any, builder: Any, total: Any, lanes: Any, factor: Any
     return builder.fadd(total, product, flags=["contract"])
 
 
+@instruction(Lanes, Lanes, np.float32)
+def scaled(_context: Any, builder: Any, lanes: Any, factor: Any) -> Any:
+    return builder.fmul(lanes, splat(builder, factor, LANES))
+
+
+@instruction(Lanes, Bytes1, int)
+def read_bytes(context: Any, builder: Any, array: Any, at: Any) -> Any:
+    """Eight bytes, which must all be there."""
+    address = pointer(context, builder, array, at, I64(LANES), ir.VectorType(I8, LANES))
+    return builder.uitofp(builder.load(address, align=1), _FLOATS)
+
+
 @instruction(Lanes, Bytes1, int, int)
 def read_samples(context: Any, builder: Any, pixels: Any, sample: Any, size: Any) -> Any:
     """Eight samples from number `sample` on. Those past the array's end are zero."""
