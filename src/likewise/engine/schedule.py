@@ -1,6 +1,6 @@
 """How much work each level gets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from likewise.defaults import Quality
@@ -22,7 +22,10 @@ class Plan:
     """Each is one vote and one pass of search."""
     jump_cost: float
     lookups: int = 4
-    tree_size: int = 1 << 14
+    tree_size: int = 1 << 13
+    steps: int = 4
+    alternate: bool = False
+    """These two are those of a `Pass`."""
 
     @property
     def trees(self) -> int:
@@ -40,9 +43,9 @@ _PLANS: dict[Quality, tuple[Plan, ...]] = {
         Plan(1, (_I, _I, _I, _S), 0.02, tree_size=1 << 12),
     ),
     "normal": (
-        Plan(2, (_I, _N), 0.06),
-        Plan(2, (_I, _I, _S), 0.05),
-        Plan(1, (_I, _S, _I, _N), 0.05),
+        Plan(2, (_I, _N), 0.06, steps=2, alternate=True),
+        Plan(2, (_I, _I, _S), 0.05, steps=2),
+        Plan(1, (_I, _S, _I, _N), 0.05, steps=2),
         Plan(1, (_I,) * 6 + (_S,), 0.02),
     ),
     "best": (
@@ -58,8 +61,8 @@ def schedule(quality: Quality, levels: int, from_field: bool) -> list[Plan]:
     """A plan for each level, finest first. The coarsest gets most, unless it has a good start."""
     plans = _PLANS[quality]
     chosen = [plans[min(level, len(plans) - 1)] for level in range(levels)]
-    if from_field and levels == 1:
-        return chosen
+    if from_field and levels == 1:  # no coarser level has searched before it
+        return [replace(chosen[0], steps=4, alternate=False)]
     start = plans[-1]
     chosen[-1] = Plan(
         chosen[-1].step, start.rounds, chosen[-1].jump_cost, start.lookups, start.tree_size

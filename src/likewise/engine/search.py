@@ -41,10 +41,12 @@ class Pass(NamedTuple):
     """Seeds this pass's random choices."""
     lookups: int
     """How many members of the index's leaf to try."""
-    steps: bool
-    """Whether to try one pixel each way from the best match."""
+    steps: int
+    """How many moves of one pixel to try from the best match: 0, 4, or 2 along one axis."""
     jump_cost: float
     """The share added to a distance for each of its four neighbours that a match breaks with."""
+    alternate: bool = False
+    """Whether only every second node asks the index. The others hear of it from them."""
     kept: Matches = np.empty((0, 0), np.uint32)
     """The matches of a start, if there is one. Another must be far better to replace one."""
 
@@ -128,10 +130,21 @@ def _search_rows(
                 _continuation(here, columns, j, 2),
                 _continuation(here, columns, j, 3),
             )
+            odd = (place + np.int64(i) + this.backward) % 2 == 1
             at = line + columns[j, CORNER] * space.channels
             kept = this.kept.size > 0 and this.kept[i, j] == here[j]
             best = _improve(
-                space, tree, prices, this, scratch, at, leaf, np.int64(here[j]), kept, continuations
+                space,
+                tree,
+                prices,
+                this,
+                scratch,
+                at,
+                leaf,
+                odd,
+                np.int64(here[j]),
+                kept,
+                continuations,
             )
             here[j] = best
             note_use(prices, scratch.echoes, best)
@@ -188,11 +201,15 @@ def _improve(
     scratch: _Scratch,
     at: Word,
     leaf: Word,
+    odd: bool,
     current: Word,
     kept: bool,
     continuations: tuple[Word, ...],
 ) -> Word:
-    """The cheapest match that can be found for the target patch at the offset `at`."""
+    """The cheapest match that can be found for the target patch at the offset `at`.
+
+    Nodes are `odd` as a chessboard's squares are black, and change over with each pass.
+    """
     candidates, count = scratch.candidates, np.uint64(0)
     for place in range(len(continuations)):
         candidates[count] = match = continuations[place]
@@ -200,7 +217,7 @@ def _improve(
         for earlier in range(place):
             is_new &= match != continuations[earlier]
         count += np.uint64(is_new)
-    if this.lookups:
+    if this.lookups and (odd or not this.alternate):
         low, high = tree.bounds[np.uint64(leaf), 0], tree.bounds[np.uint64(leaf), 1]
         pick = low + (scramble(this.key + at) * (high - low) >> 31)
         for _ in range(min(this.lookups, high - low)):
@@ -219,11 +236,12 @@ def _improve(
     best, least = current, _cost(prices, this, scratch, continuations, current, distance)
     if kept:
         least = _INERTIA * np.float32(distance)
-    for stage in range(1 + this.steps):
+    for stage in range(2 if this.steps else 1):
         if stage:
-            candidates[0], candidates[1] = best - 1, best + 1
-            candidates[2], candidates[3] = best - ROW, best + ROW
-            count = np.uint64(4)
+            along, other = (1, ROW) if odd else (ROW, 1)
+            candidates[0], candidates[1] = best - along, best + along
+            candidates[2], candidates[3] = best - other, best + other
+            count = np.uint64(this.steps)
         # Distances first, in a loop that waits on nothing. Few then deserve a price.
         near = np.uint64(0)
         for number in range(count):

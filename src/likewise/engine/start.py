@@ -45,7 +45,7 @@ def first_matches(
     space = Space.of(level, lattice)
     tree, prices = build_tree(level, lattice.patch_size, corners), Usage(space, lattice, 0).prices
     for number in range(_GUIDE_PASSES):
-        this = Pass(number % 2 == 1, int(rng.integers(1 << 62)), 8, True, 0.02)
+        this = Pass(number % 2 == 1, int(rng.integers(1 << 62)), 8, 4, 0.02)
         matches = search(space, tree, prices, matches, this, job)
     return matches
 

@@ -109,8 +109,9 @@ class Synthesizer:
                     backward=backward,
                     key=int(rng.integers(1 << 62)),
                     lookups=plan.lookups if reach is Reach.INDEX else 0,
-                    steps=reach is not Reach.NEIGHBOURS,
+                    steps=0 if reach is Reach.NEIGHBOURS else plan.steps,
                     jump_cost=plan.jump_cost * settings.coherence,
+                    alternate=plan.alternate,
                     kept=kept[:0] if depth else kept,
                 )
                 tree = trees[plan.rounds[:number].count(Reach.INDEX) % len(trees)]
