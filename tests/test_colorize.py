@@ -184,7 +184,7 @@ def test_a_failed_download_names_the_other_method(monkeypatch):
     def offline(*_, **__):
         raise ConnectionError
 
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("likewise.vision.weights._cached", lambda: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
     stages = []
     with pytest.raises(likewise.InputError, match="--method local"):

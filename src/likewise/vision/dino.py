@@ -8,11 +8,15 @@ import numpy as np
 
 from likewise.arrays import Floats
 from likewise.runtime.job import Job
+from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.lanes import exponential
+from likewise.runtime.kernels.signature import Floats1, Floats2
 
 PATCH = 14
 _WIDTH, _HEADS, _TRAINED_SIDE = 384, 6, 37
 _MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 _CHUNK = 256  # tokens at a time, which keeps the attention scores in cache
+_LARGEST_POWER = np.float32(40)  # past it come denormal numbers, which are slow
 
 Weights = Mapping[str, Floats]
 
@@ -25,17 +29,17 @@ def hidden_states(
     tokens = _embed(weights, (picture - _MEAN) / _DEVIATION, rows, columns)
     parts = -(-len(tokens) // (2 * _CHUNK)) * 2
     chunks = [slice(len(tokens) * n // parts, len(tokens) * (n + 1) // parts) for n in range(parts)]
-    states = []
+    states, projected = [], np.empty((3, _HEADS, len(tokens), _WIDTH // _HEADS), np.float32)
     for number in range(max(layers)):
         prefix = f"encoder.layer.{number}."
         layer = {
             name.removeprefix(prefix): w for name, w in weights.items() if name.startswith(prefix)
         }
-        projected = np.concatenate(job.map(partial(_project, layer, tokens), chunks), 2)
-        tokens = np.concatenate(job.map(partial(_attend, layer, tokens, projected), chunks))
+        job.map(partial(_project, layer, tokens, projected), chunks)
+        job.map(partial(_attend, layer, tokens, projected), chunks)
         job.report("looking", (number + 1) / max(layers))
         if number + 1 in layers:
-            states.append(tokens[1:].reshape(rows, columns, _WIDTH))
+            states.append(tokens[1:].reshape(rows, columns, _WIDTH).copy())
     return states
 
 
@@ -68,41 +72,49 @@ def _linear(weights: Weights, name: str, values: Floats) -> Floats:
 def _normalised(layer: Weights, name: str, tokens: Floats) -> Floats:
     centred = tokens - tokens.mean(1, keepdims=True)
     centred /= np.sqrt(np.einsum("nc,nc->n", centred, centred) / _WIDTH + 1e-6)[:, None]
-    scaled: Floats = centred * layer[f"{name}.weight"] + layer[f"{name}.bias"]
-    return scaled
+    centred *= layer[f"{name}.weight"]
+    centred += layer[f"{name}.bias"]
+    return np.asarray(centred)
 
 
-def _project(layer: Weights, tokens: Floats, chunk: slice) -> Floats:
-    """(3, heads, tokens, 64): queries, keys and values."""
+def _project(layer: Weights, tokens: Floats, projected: Floats, chunk: slice) -> None:
+    """Into `projected`, (3, heads, tokens, 64), go the queries, keys and values."""
     normal = _normalised(layer, "norm1", tokens[chunk])
-    parts = [
-        _linear(layer, f"attention.attention.{name}", normal) for name in ("query", "key", "value")
-    ]
-    return np.ascontiguousarray(np.stack(parts).reshape(3, len(normal), _HEADS, -1).swapaxes(1, 2))
+    for part, name in zip(projected, ("query", "key", "value"), strict=True):
+        made = _linear(layer, f"attention.attention.{name}", normal)
+        part[:, chunk] = made.reshape(len(made), _HEADS, -1).swapaxes(0, 1)
 
 
-def _attend(layer: Weights, tokens: Floats, projected: Floats, chunk: slice) -> Floats:
-    heads = []
-    for queries, keys, values in projected.swapaxes(0, 1):
-        scores = (queries[chunk] * (_WIDTH // _HEADS) ** -0.5) @ keys.T
-        scores -= scores.max(1, keepdims=True)
-        np.exp(np.maximum(scores, -60, out=scores), out=scores)  # denormal numbers are slow
-        heads.append(scores @ values / scores.sum(1, keepdims=True))
-    attended = _linear(layer, "attention.output.dense", np.concatenate(heads, 1))
-    tokens = tokens[chunk] + attended * layer["layer_scale1.lambda1"]
-    hidden = _gelu(_linear(layer, "mlp.fc1", _normalised(layer, "norm2", tokens)))
-    tokens += _linear(layer, "mlp.fc2", hidden) * layer["layer_scale2.lambda1"]
-    return np.asarray(tokens)
+def _attend(layer: Weights, tokens: Floats, projected: Floats, chunk: slice) -> None:
+    own = tokens[chunk]
+    heads = np.empty((len(own), _HEADS, _WIDTH // _HEADS), np.float32)
+    scores, ones = np.empty((len(own), len(tokens)), np.float32), np.ones(len(tokens), np.float32)
+    for head, (queries, keys, values) in enumerate(projected.swapaxes(0, 1)):
+        np.matmul(queries[chunk] * (_WIDTH // _HEADS) ** -0.5, keys.T, out=scores)
+        _exponentiate(scores, scores.max(1))
+        np.divide(scores @ values, (scores @ ones)[:, None], out=heads[:, head])
+    attended = _linear(layer, "attention.output.dense", heads.reshape(own.shape))
+    own += attended * layer["layer_scale1.lambda1"]
+    hidden = _normalised(layer, "norm2", own) @ layer["mlp.fc1.weight"].T
+    _gelu(hidden, layer["mlp.fc1.bias"])
+    own += _linear(layer, "mlp.fc2", hidden) * layer["layer_scale2.lambda1"]
 
 
-def _gelu(values: Floats) -> Floats:
-    """The usual tanh form. NumPy has no erf, and the two differ by under 0.0005."""
-    gate = values * values
-    gate *= 0.0356774
-    gate += 0.7978846
-    gate *= values
-    np.tanh(gate, out=gate)
-    gate += 1
-    gate *= values
-    gate *= 0.5
-    return gate
+@kernel
+def _exponentiate(scores: Floats2, highest: Floats1) -> None:
+    for row in range(len(scores)):
+        line, most = scores[row], highest[row]
+        for n in range(len(line)):
+            line[n] = exponential(max(line[n] - most, -_LARGEST_POWER))
+
+
+@kernel
+def _gelu(values: Floats2, bias: Floats1) -> None:
+    """Add the bias first. This is the usual tanh form, within 0.0005 of the exact one."""
+    for row in range(len(values)):
+        line = values[row]
+        for n in range(len(line)):
+            x = line[n] + bias[n]
+            power = x * (np.float32(-1.5957692) - np.float32(0.0713548) * x * x)
+            power = min(max(power, -_LARGEST_POWER), _LARGEST_POWER)
+            line[n] = x / (np.float32(1) + exponential(power))

@@ -20,16 +20,21 @@ _ADVICE = "use --method local, which needs no download"
 
 
 def load_weights(folder: str | os.PathLike[str] | None, job: Job) -> dict[str, Floats]:
-    return _read(Path(folder, _FILE) if folder is not None else _download(job))
+    return _read(Path(folder, _FILE) if folder is not None else _cached() or _download(job))
+
+
+def _cached() -> Path | None:
+    """By the layout that the hub documents, since its client is slow to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    name = "models--" + REPOSITORY.replace("/", "--")
+    path = Path(HF_HUB_CACHE, name, "snapshots", REVISION, _FILE)
+    return path if os.path.isfile(path) else None
 
 
 def _download(job: Job) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
-
-    cached = try_to_load_from_cache(REPOSITORY, _FILE, revision=REVISION)
-    if isinstance(cached, str):
-        return Path(cached)
 
     class Silent(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:

@@ -5,6 +5,7 @@ Pixels reach these functions as flat bytes plus the size of a sample (1: uint8, 
 lowers to whatever the processor has.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -165,3 +166,18 @@ def clipped(_context: Any, builder: Any, lanes: Any, low: Any, high: Any) -> Any
     for comparison, bound in (">", splat(builder, low, LANES)), ("<", splat(builder, high, LANES)):
         lanes = builder.select(builder.fcmp_ordered(comparison, lanes, bound), lanes, bound)
     return lanes
+
+
+@instruction(np.float32, np.float32)
+def exponential(_context: Any, builder: Any, value: Any) -> Any:
+    """e to a power from -80 to 80, to five digits, in steps that LLVM can vectorise."""
+    real = ir.FloatType()
+    rounder = real(1.5 * 2**23)  # adding it leaves the nearest whole number in the low bits
+    shifted = builder.fadd(builder.fmul(value, real(1 / math.log(2))), rounder)
+    rest = builder.fsub(value, builder.fmul(builder.fsub(shifted, rounder), real(math.log(2))))
+    series = real(1 / math.factorial(6))
+    for power in reversed(range(6)):
+        product = builder.fmul(series, rest, flags=["contract"])
+        series = builder.fadd(product, real(1 / math.factorial(power)), flags=["contract"])
+    exponent = builder.shl(builder.bitcast(shifted, I32), I32(23))
+    return builder.bitcast(builder.add(builder.bitcast(series, I32), exponent), real)
