@@ -14,6 +14,7 @@ from threading import Thread, get_ident
 from typing import Self, TypeVar
 
 from likewise.arrays import Pixels
+from likewise.runtime.blas import one_blas_thread
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -88,9 +89,12 @@ class Job:
 
     def __enter__(self) -> Self:
         self._token, self._caller = _current.set(self), get_ident()
+        self._blas = one_blas_thread()
+        self._blas.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._blas.__exit__(None, None, None)
         _current.reset(self._token)
         for _thread in self._threads:
             self._orders.put(None)

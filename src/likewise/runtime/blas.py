@@ -1,0 +1,36 @@
+"""Keeping BLAS to one thread while Likewise works, since its own pool would fight ours."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from threading import Lock
+from typing import Any
+
+_lock, _limit, _holders = Lock(), ExitStack(), 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The setting is the whole process's, so the last of several calls at once puts it back."""
+    global _holders
+    with _lock:
+        if not _holders and (libraries := _libraries()):
+            _limit.enter_context(libraries.limit(limits=1))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if not _holders:
+                _limit.close()
+
+
+@cache
+def _libraries() -> Any:
+    if all(os.environ.get(f"{name}_NUM_THREADS") == "1" for name in ("OPENBLAS", "MKL")):
+        return None  # as the command has it, which is spared the search
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
