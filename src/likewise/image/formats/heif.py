@@ -4,22 +4,26 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from likewise.errors import InputError
+
 _limits = Lock()
 
 
 def open_heif(path: Path) -> Any:
     """Without libheif's own limits, which a phone's 200 MP photo is past. Ours come first."""
-    import pi_heif
+    try:
+        from pillow_heif import open_heif, options
+    except ImportError:
+        raise InputError(
+            f"{path} needs pillow-heif, which is missing; install it, or export a JPEG or a TIFF"
+        ) from None
 
     with _limits:  # the setting belongs to the whole process, so it is put back
-        before, pi_heif.options.DISABLE_SECURITY_LIMITS = (
-            pi_heif.options.DISABLE_SECURITY_LIMITS,
-            True,
-        )
+        before, options.DISABLE_SECURITY_LIMITS = options.DISABLE_SECURITY_LIMITS, True
         try:
-            return pi_heif.open_heif(path, convert_hdr_to_8bit=False)
+            return open_heif(path, convert_hdr_to_8bit=False)
         finally:
-            pi_heif.options.DISABLE_SECURITY_LIMITS = before
+            options.DISABLE_SECURITY_LIMITS = before
 
 
 def cicp_of(heif: Any) -> tuple[int, int] | None:
