@@ -1,5 +1,6 @@
 """The `likewise` command. It uses only the public API, which loads late, for a quick --help."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,8 +14,10 @@ import click
 import likewise
 from likewise.cli import console
 from likewise.cli.commands import commands
+from likewise.cli.wildcards import expanded
 
 _FAILED, _BAD_USAGE, _KILLED_BY = 1, 2, 128
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # importing makes many, and none is garbage
 _LEAST_MEMORY = 192 << 20  # with less, BLAS and LLVM end the process as they load
 
 
@@ -25,14 +28,19 @@ def main() -> NoReturn:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its retries would bury our one line
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     warnings.filterwarnings("ignore", module="PIL")  # of odd EXIF, naming no file
-    for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, _stop)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    for name in "SIGINT", "SIGTERM", "SIGBREAK" if os.name == "nt" else "SIGHUP":
+        number = getattr(signal, name)
+        if name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _stop)
+    arguments = expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:]
     # Python runs signal handlers only in the main thread, so that one stays out of long C calls.
     status: SimpleQueue[int] = SimpleQueue()
-    worker = threading.Thread(target=lambda: status.put(run(sys.argv[1:])), daemon=True)
+    worker = threading.Thread(target=lambda: status.put(run(arguments)), daemon=True)
     worker.start()
     while worker.is_alive():
         worker.join(0.1)
+    gc.freeze()  # or Python would search every module for garbage on its way out
     sys.exit(_FAILED if status.empty() else status.get())
 
 
