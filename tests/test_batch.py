@@ -193,11 +193,29 @@ def test_an_unforeseen_fault_and_a_late_output_cost_one_file_each(archive):
     def task(path):
         return likewise.Result(picture=likewise.read(path)) if path.suffix != ".bmp" else 1 / 0
 
-    for executor in None, ThreadPoolExecutor(1):
-        batch = likewise.Batch("box", f"out-{bool(executor)}")
+    for number, way in enumerate([{}, {"overlap": True}, {"executor": ThreadPoolExecutor(1)}]):
+        batch = likewise.Batch("box", f"out-{number}")
         late = write(batch.items[1][1], SMALL[:9, :9])
-        assert sorted(o.input.name for o in batch.run(task, executor=executor) if o.error) == [
-            "a.bmp",
-            "a.png",
-        ]
+        assert sorted(o.input.name for o in batch.run(task, **way) if o.error) == ["a.bmp", "a.png"]
         assert Image.open(late).size == (9, 9)
+
+
+def test_a_result_being_written_when_a_batch_stops_is_finished_and_recorded(archive):
+    begun = threading.Event()
+
+    class Slow(likewise.Result):
+        def save(self, *arguments, **options):
+            assert begun.wait(60)  # so the next task must run beside this
+            return super().save(*arguments, **options)
+
+    def task(path):
+        if path == batch.items[0][0]:
+            return Slow(picture=likewise.read(path))
+        begun.set()
+        raise KeyboardInterrupt
+
+    batch = likewise.Batch("box", "out")
+    with pytest.raises(KeyboardInterrupt):
+        list(batch.run(task, overlap=True))
+    resumed = likewise.Batch("box", "out", resume=True)
+    assert (resumed.kept, resumed.notices) == (1, [])

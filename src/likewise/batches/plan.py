@@ -11,7 +11,7 @@ from likewise import defaults
 from likewise.api.options import check_choice
 from likewise.batches.journal import Entry, Journal, record
 from likewise.batches.names import PathLike, assign, mirrored, named_file
-from likewise.batches.run import Outcome, Task, process, process_on
+from likewise.batches.run import Outcome, Task, process, process_on, process_overlapped
 from likewise.defaults import Metadata
 from likewise.errors import Loss, OptionError, OutputError
 from likewise.image.checks import check_size
@@ -34,7 +34,7 @@ class Batch:
         format: The outputs' type, such as "png". By default each input's own, or PNG for a
             type that Likewise only reads.
         force: Replace outputs that exist.
-        resume: Metadata outputs that exist, and do the rest.
+        resume: Keep outputs that exist, and do the rest.
         metadata: That of `Result.save`.
         protect: Other files that must never be replaced, such as the examples.
         recipe: Whatever decides the look, by name; a `Path` counts by its contents. `resume`
@@ -156,22 +156,27 @@ class Batch:
                 if not width:  # one that cannot be opened: reading it says why
                     decode_file(source, LARGEST)
 
-    def run(self, task: Task, *, executor: Executor | None = None) -> Iterator[Outcome]:
+    def run(
+        self, task: Task, *, executor: Executor | None = None, overlap: bool = False
+    ) -> Iterator[Outcome]:
         """Call `task` with each input's path and save what it returns, as the iterator is read.
 
         With an `executor`, outcomes come as they finish, and `task` may have to be picklable.
+        Without one, `overlap` writes each result on a thread while `task` makes the next.
         """
         saving = self._force, self._metadata
-        outcomes = (
-            process_on(executor, task, self.items, *saving)
-            if executor
-            else (process(task, *item, *saving) for item in self.items)
-        )
-        with closing(outcomes):
-            for outcome in outcomes:
-                if self._recipe and not outcome.error:
-                    record(outcome.output, Entry.of(outcome.input, self._recipe))
-                yield outcome
+        if executor:
+            with closing(process_on(executor, task, self.items, *saving)) as outcomes:
+                yield from map(self._record, outcomes)
+        elif overlap:
+            yield from process_overlapped(task, self.items, *saving, self._record)
+        else:
+            yield from (self._record(process(task, *item, *saving)) for item in self.items)
+
+    def _record(self, outcome: Outcome) -> Outcome:
+        if self._recipe and not outcome.error:
+            record(outcome.output, Entry.of(outcome.input, self._recipe))
+        return outcome
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

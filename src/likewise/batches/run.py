@@ -1,9 +1,18 @@
 """Working through a batch, so that one bad file costs only itself."""
 
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from likewise.api.result import Result
 from likewise.defaults import Metadata
@@ -12,6 +21,9 @@ from likewise.runtime.memory import check_memory
 from likewise.runtime.output import real
 
 Task = Callable[[Path], Result]
+Keep = Callable[["Outcome"], "Outcome"]
+Made = TypeVar("Made")
+_MOST_HELD = 80 << 20  # bytes of a result; a larger one is not worth its memory beside the next
 _IN_FLIGHT = 512  # enough to keep a cluster busy; each is only two paths
 
 
@@ -34,10 +46,48 @@ class Outcome:
 def process(
     task: Task, source: Path, destination: Path, force: bool, metadata: Metadata
 ) -> Outcome:
+    made = _attempt(partial(task, source), source, destination)
+    return _save(made, source, destination, force, metadata)
+
+
+def process_overlapped(
+    task: Task, items: Sequence[tuple[Path, Path]], force: bool, metadata: Metadata, keep: Keep
+) -> Generator[Outcome, None, None]:
+    """Each result is written, and passed to `keep`, on a thread while the next is made."""
+    with ThreadPoolExecutor(1, "likewise") as writer:
+        writing: list[Future[Outcome]] = []
+
+        def save(made: Result | Outcome, source: Path, destination: Path) -> Outcome:
+            return keep(_save(made, source, destination, force, metadata))
+
+        for item in items:
+            made = _attempt(partial(task, item[0]), *item)
+            if writing:
+                yield writing.pop().result()
+            if item is items[-1] or isinstance(made, Outcome) or made.pixels.nbytes > _MOST_HELD:
+                yield save(made, *item)
+            else:
+                writing.append(writer.submit(save, made, *item))
+            del made
+
+
+def _save(
+    made: Result | Outcome, source: Path, destination: Path, force: bool, metadata: Metadata
+) -> Outcome:
+    if isinstance(made, Outcome):
+        return made
+
+    def save() -> Outcome:
+        made.save(destination, force=force, metadata=metadata)
+        return Outcome(source, destination, tuple(made.notices))
+
+    return _attempt(save, source, destination)
+
+
+def _attempt(step: Callable[[], Made], source: Path, destination: Path) -> Made | Outcome:
     try:
         try:
-            result = task(source)
-            result.save(destination, force=force, metadata=metadata)
+            return step()
         except Exception as error:
             if not isinstance(error, LikewiseError):
                 check_memory(error)
@@ -50,8 +100,6 @@ def process(
         problem = f"memory ran out on {source}; close other programs, or use a smaller picture"
     except Exception as error:  # a fault of ours must not cost a night's work either
         problem = f"{source} met a fault in Likewise ({error!r}); please report it"
-    else:
-        return Outcome(source, destination, tuple(result.notices))
     return Outcome(source, destination, error=problem)
 
 

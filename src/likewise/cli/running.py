@@ -130,7 +130,7 @@ class Run:
         if self._scheduler:
             outcomes = on_cluster(self._scheduler, batch, partial(verb, **self.options))
         else:
-            outcomes = batch.run(locally)
+            outcomes = batch.run(locally, overlap=self.options.get("workers") != 1)
         try:
             for outcome in outcomes:
                 reporter.tell(*outcome.notices)
