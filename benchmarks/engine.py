@@ -1,11 +1,13 @@
 """The engine beside ebsynth, how it scales, and how it starts."""
 
 import json
-import statistics
+import sys
+import tempfile
 from functools import partial
 
 import numpy as np
-from measure import LIKEWISE, PICTURES, mosaic, process, table, warm
+from measure import LIKEWISE, PICTURES, best_in_turn, mosaic, process, quickest, table, warm
+from PIL import Image
 
 import likewise
 
@@ -21,49 +23,50 @@ def cases(data):
 
 
 def guided(options):
-    rows, gains, scalings = [], [], []
+    rows, figures = [], []
     for name, style, guides in cases(options.data):
-        loaded = [
-            (likewise.read(source), likewise.read(target), weight)
-            for source, target, weight in guides
-        ]
+        loaded = [(likewise.read(source), likewise.read(target), w) for source, target, w in guides]
         call = partial(likewise.synthesize, likewise.read(style), loaded)
-        two, one = warm(partial(call, workers=2), 15), warm(partial(call, workers=1), 15)
-        words = [
-            "synthesize",
-            "--style",
-            style,
-            *(word for guide in guides for word in ("--guide", *guide)),
-        ]
-        whole = statistics.median(
-            process(*LIKEWISE, *words, "-o", "out.png", "--force")[0] for _ in range(5)
+        words = [word for guide in guides for word in ("--guide", *guide)]
+        words = *LIKEWISE, "synthesize", "--style", style, *words, "-o", "out.png", "--force"
+        flags = [word for s, t, weight in guides for word in ("-guide", s, t, "-weight", weight)]
+        peer, two, one, whole = best_in_turn(
+            partial(quickest, (options.ebsynth, "-style", style, *flags, "-output", "peer.png"), 1),
+            partial(warm, partial(call, workers=2), 9, min),
+            partial(warm, partial(call, workers=1), 5, min),
+            partial(quickest, words, 4),
         )
-        flags = [
-            word
-            for source, target, weight in guides
-            for word in ("-guide", source, target, "-weight", weight)
-        ]
-        peer = process(options.ebsynth, "-style", style, *flags, "-output", "peer.png")[0]
-        gains.append(peer / two)
-        scalings.append(one / two)
-        rows.append(
-            [
-                name,
-                f"{peer:.1f} s",
-                f"{two:.3f} s",
-                f"{gains[-1]:.0f}x",
-                f"{whole:.2f} s",
-                f"{peer / whole:.1f}x",
-                f"{scalings[-1]:.2f}x",
-            ]
-        )
-    mean = statistics.geometric_mean
-    head = "case", "ebsynth", "warm", "gain", "whole process", "gain", "two workers over one"
+        ours, theirs = (quality(style, guides, path) for path in ("out.png", "peer.png"))
+        figures.append([peer / two, peer / whole, one / two, *(ours / theirs)])
+        rows.append([name, f"{peer:.1f} s", f"{two:.3f} s", f"{whole:.2f} s"])
+    rows.append(["geometric mean", "", "", ""])
+    figures.append(np.exp(np.log(figures).mean(0)))
+    forms = "{:.0f}x", "{:.0f}x", "{:.2f}x", "{:.3f}", "{:.2f}"
+    head = "case", "ebsynth", "warm", "whole process", "gain, warm", "gain, whole"
     table(
-        head,
-        *rows,
-        ["geometric mean", "", "", f"{mean(gains):.0f}x", "", "", f"{mean(scalings):.2f}x"],
+        [*head, "two workers over one", "patch error over ebsynth's", "detail over ebsynth's"],
+        *([*row, *map(str.format, forms, each)] for row, each in zip(rows, figures, strict=True)),
     )
+
+
+def quality(style, guides, result):
+    """The mean distance from 600 of a result's patches to the nearest there is; its gradient."""
+
+    def read(path):
+        return np.asarray(Image.open(path).convert("RGB"), np.float32) - 128
+
+    def patches(picture, side):
+        layers = [read(picture), *(read(guide[side]) * guide[2] ** 0.5 for guide in guides)]
+        return np.lib.stride_tricks.sliding_window_view(np.dstack(layers), (5, 5), (0, 1))
+
+    target, rng = patches(result, 1), np.random.default_rng(1)
+    asked = target[tuple(rng.integers(0, target.shape[:2], (600, 2)).T)].reshape(600, -1)
+    nearest = np.full(len(asked), np.inf)
+    for row in patches(style, 0):
+        row = row.reshape(len(row), -1)
+        nearest = np.minimum(nearest, ((row * row).sum(1) - 2 * asked @ row.T).min(1))
+    error = np.sqrt((nearest + (asked * asked).sum(1)).clip(0)).mean()
+    return np.array([error, np.hypot(*np.gradient(read(result).mean(2))).mean()])
 
 
 def scaling(options):
@@ -96,18 +99,18 @@ def scaling(options):
 
 
 def start(options):
-    words = (
-        "apply",
-        PICTURES / "coffee.jpg",
-        PICTURES / "coffee-oil.jpg",
-        PICTURES / "cat.jpg",
-        "-o",
-        "out.png",
-        "--force",
+    pictures = (PICTURES / name for name in ("coffee.jpg", "coffee-oil.jpg", "cat.jpg"))
+    words = *LIKEWISE, "apply", *pictures, "-o", "out.png", "--force"
+    bare, asking, first, later = best_in_turn(
+        partial(quickest, (sys.executable, "-c", "import numpy"), 5),
+        partial(quickest, (*LIKEWISE, "--help"), 3),
+        lambda: process(*words, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir="."))[0],
+        partial(quickest, words, 3),
+        rounds=5,
     )
-    first, second = (process(*LIKEWISE, *words, NUMBA_CACHE_DIR="fresh-cache")[0] for _ in range(2))
-    asking = statistics.median(process(*LIKEWISE, "--help")[0] for _ in range(5))
+    times = {'`python -c "import numpy"`': bare, "`likewise --help`": asking}
+    times |= {"the README's command": later, "the same, first run": first}
     table(
-        ["`--help`", "the README's command, first run", "later runs"],
-        [f"{asking:.2f} s", f"{first:.1f} s", f"{second:.1f} s"],
+        ["process", "time", "over importing NumPy"],
+        *([name, f"{seconds:.2f} s", f"{seconds / bare:.1f}x"] for name, seconds in times.items()),
     )

@@ -20,14 +20,14 @@ _WATCH = (
 )
 
 
-def warm(call, repeats=5):
-    """The median time of a call in seconds, after one that is not counted."""
+def warm(call, repeats=5, pick=statistics.median):
+    """The time of a call in seconds, after one that is not counted."""
     times = []
     for _ in range(repeats + 1):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
+    return pick(times[1:])
 
 
 def process(*words, **environment):
@@ -38,6 +38,15 @@ def process(*words, **environment):
         raise SystemExit(done.stderr)
     seconds, peak = map(float, done.stdout.split())
     return seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def quickest(words, repeats):
+    return min(process(*words)[0] for _ in range(repeats))
+
+
+def best_in_turn(*timers, rounds=3):
+    """The least time from each. They take turns, so that a slow spell falls on all alike."""
+    return np.min([[timer() for timer in timers] for _ in range(rounds)], 0)
 
 
 def command(*words, repeats=3):
