@@ -10,6 +10,7 @@ from helpers import COMMAND, PICTURES, noise, photo, write
 from PIL import Image
 
 import likewise
+from likewise.cli.wildcards import expanded
 
 PAIR = PICTURES / "astronaut.jpg", PICTURES / "astronaut-graded.jpg"
 
@@ -148,3 +149,12 @@ def test_short_of_memory_it_says_so(tmp_path, megabytes):
     assert done.returncode == 1
     assert "memory ran out" in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
+
+
+def test_wildcards_as_expanded_for_windows(cli):
+    for name in "b.jpg", "a.jpg", "a1.jpg", "a[1].jpg", "._a.jpg", "c.png":
+        write(Path("old [2]", name), noise(2, 2))
+    words = ["old [2]/*.jpg", "old [2]/a[1].jpg", "%PATH%", "none*.jpg", "~$draft.jpg", "-o"]
+    found = [str(Path("old [2]", name)) for name in ("a.jpg", "a1.jpg", "a[1].jpg", "b.jpg")]
+    assert [Path(word) for word in expanded(words)] == [Path(word) for word in found + words[1:]]
+    assert Path(expanded(["~/a.jpg"])[0]) == Path.home() / "a.jpg"

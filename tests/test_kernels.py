@@ -23,8 +23,14 @@ from likewise.engine.plane import Plane, halve
 from likewise.engine.problem import Guide
 from likewise.engine.pyramid import Level, whole_patches
 from likewise.engine.vote import vote
+from likewise.fit import regression, spatial_fit
 from likewise.fit.color_map import GRID, ColorMap
+from likewise.fit.samples import CORE, REACH
+from likewise.fit.spatial import SIDE
+from likewise.fit.terms import TERMS
+from likewise.runtime.kernels.cache import BOUNDS_CHECKED
 from likewise.runtime.kernels.jit import kernel
+from likewise.runtime.kernels.lanes import exponential
 from likewise.runtime.kernels.signature import Bytes1, Floats1, Floats2, Unsigned1
 
 pytestmark = pytest.mark.kernels
@@ -169,3 +175,75 @@ def test_color_map():
             mixed = sum(np.interp(color[k], np.linspace(0, 1, 9), inner[c, k]) for k in range(3))
             expected[c] += np.interp(mixed, np.linspace(0, 1, 256), outer[c])
         assert mapped == pytest.approx(expected, abs=1e-4)
+
+
+@kernel
+def exponentials(powers: Floats1, made: Floats1) -> int:
+    for n in range(len(powers)):
+        made[n] = exponential(powers[n])
+    return len(powers)
+
+
+def test_exponential():
+    powers = np.linspace(-80, 80, 9999, dtype=np.float32)
+    assert exponentials(powers, made := np.empty_like(powers)) == 9999
+    assert made == pytest.approx(np.exp(powers.astype(float)), rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [np.zeros(4)],
+        [np.zeros(4, np.int32)],
+        [np.zeros(4, ">f4")],
+        [np.zeros((2, 2), "f4")],
+        [np.zeros(8, "f4")[::2]],
+        [[0.0] * 4],
+        [],
+        [np.zeros(4, "f4")] * 2,
+    ],
+)
+def test_a_kernel_refuses_what_does_not_fit_its_signature(given):
+    with pytest.raises((TypeError, ValueError)):
+        exponentials(*given, made := np.zeros(8, "f4"))
+    assert not made.any()
+
+
+@pytest.mark.skipif(not BOUNDS_CHECKED, reason="needs NUMBA_BOUNDSCHECK=1")
+def test_checked_kernels_notice_an_overrun():
+    with pytest.raises(IndexError, match="exponentials"):
+        exponentials(np.zeros(9, "f4"), np.zeros(16, "f4")[:8])
+
+
+def test_curves():
+    curve, values = noise(9, dtype=np.float32), noise(500, seed=1, dtype=np.float32)
+    heights = np.interp(values, np.linspace(0, 1, 9), curve)
+    assert regression.evaluate(curve, values) == pytest.approx(heights, abs=1e-6)
+    weights = noise(500, seed=2, dtype=np.float32)
+    assert regression.fit_curve(values, heights, weights, 9, 1e-9) == pytest.approx(curve, abs=1e-3)
+
+
+def test_taps_and_their_features_agree_with_slices():
+    planes, taps = (
+        noise(2, 3, *[CORE + 2 * REACH] * 2, dtype=np.float32),
+        noise(SIDE, SIDE, dtype=np.float32),
+    )
+    windows = np.lib.stride_tricks.sliding_window_view(planes, (SIDE, SIDE), (2, 3))
+    gaps = windows - windows[..., REACH, REACH, None, None]
+    gaps = gaps.swapaxes(0, 1).reshape(3, -1, SIDE * SIDE)
+    change = np.zeros(gaps.shape[:2], np.float32)
+    spatial_fit._add_taps(planes, taps, change)
+    assert change == pytest.approx(gaps @ taps.ravel(), abs=1e-3)
+    others, chosen = noise(*change.shape, 4, dtype=np.float32), np.arange(0, change.shape[1], 7)
+    slopes = noise(len(chosen), 3, dtype=np.float32)
+    features = np.zeros((len(chosen), SIDE * SIDE + 4), np.float32)
+    spatial_fit._fill_features(planes, others, chosen, slopes, features)
+    expected = np.einsum("pnf,np->nf", np.dstack([gaps, others])[:, chosen], slopes)
+    assert features == pytest.approx(expected, abs=1e-5)
+
+
+def test_no_term_looks_past_its_reach():
+    planes = noise(41, 41, 3, dtype=np.float32) / 4
+    for term, reach in TERMS:
+        near = planes[20 - reach : 21 + reach, 20 - reach : 21 + reach].copy()
+        assert term(near)[reach, reach] == pytest.approx(term(planes)[20, 20], abs=1e-4)

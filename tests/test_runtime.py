@@ -1,4 +1,5 @@
 import multiprocessing
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -8,20 +9,24 @@ import pytest
 from helpers import PICTURES, noise, photo, python
 
 import likewise
+from likewise.fit import regression
+from likewise.runtime.kernels import farm, machine
 
 REPORT_COMPILING = """
+import sys
 import numpy as np
 from likewise.fit.color_map import ColorMap
 from likewise.runtime.job import Job
 stages = []
 with Job(1, lambda progress: stages.append(progress.stage)):
     assert np.allclose(ColorMap()(np.full((1, 3), 0.3, "f4")), 0.3)
+assert ("compiling" in stages) == ("numba" in sys.modules)
 print("compiling" in stages)
 """
 
 
-def compiles(cache):
-    return python(REPORT_COMPILING, NUMBA_CACHE_DIR=cache).strip() == "True"
+def compiles(cache, prelude=""):
+    return python(prelude + REPORT_COMPILING, NUMBA_CACHE_DIR=cache).strip() == "True"
 
 
 def test_the_cache_is_used_and_mends_itself(tmp_path):
@@ -40,21 +45,79 @@ def test_no_writable_cache(tmp_path):
     assert compiles(tmp_path / "file" / "cache")
 
 
-def test_no_input_compiles_a_second_copy_of_a_kernel():
+def test_processes_and_processors_share_a_cache(tmp_path):
+    with ThreadPoolExecutor(2) as pool:
+        assert any(pool.map(compiles, [tmp_path] * 2))
+    assert [file.suffix for file in (tmp_path / "likewise").iterdir()] == [".bin"]
+    plain = (
+        "from likewise.runtime.kernels import machine; triple = machine.processor()[0];"
+        "machine.processor = lambda: (triple, 'x86-64' * triple.startswith('x86') or 'generic', '')"
+    )
+    assert compiles(tmp_path, plain)
+    assert not compiles(tmp_path, plain)
+    assert not compiles(tmp_path)
+
+
+@pytest.mark.parametrize("assistant", ["works", "dies"])
+def test_compiling_on_several_cores_delivers_each_kernel_once(monkeypatch, assistant):
+    if assistant == "dies":  # with a kernel in hand
+        script = (
+            "import pickle, sys; sys.stdout.buffer.write(pickle.dumps(True)); print(flush=True)"
+        )
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        words = [sys.executable, "-c", script + "; sys.stdin.buffer.read(1)"]
+        monkeypatch.setattr(
+            farm, "fresh_interpreter", lambda *_, **__: subprocess.Popen(words, **pipes)
+        )
+    taken, take, delivered = threading.Event(), farm._take, []
+
+    def take_after_the_assistant(waiting):
+        assert threading.current_thread().name == "likewise" or taken.wait(200)
+        function = take(waiting)
+        taken.set()
+        return function
+
+    monkeypatch.setattr(farm, "_take", take_after_the_assistant)
+    kernels = [regression._evaluate.function, regression._sum_tents.function]
+    farm.compile_all(
+        kernels, 2, lambda *pair: delivered.append((*pair, threading.current_thread()))
+    )
+    assert sorted(f.__name__ for f, _, _ in delivered) == ["_evaluate", "_sum_tents"]
+    assert any(thread.name == "likewise" for _, _, thread in delivered) == (assistant == "works")
+    code = next(code for function, code, _ in delivered if function is kernels[0])
+    heights = np.empty(1, "f4")
+    machine.load(code)((np.float32([0, 4]), np.float32([0.25]), heights))
+    assert heights == [1]
+
+
+def test_arrays_of_any_layout_reach_the_kernels():
     for dtype in np.uint8, np.uint16, np.float32:
         style, guide = noise(30, 30, 4, dtype=dtype)[::-1], noise(30, 30, dtype=dtype).T
         guide.flags.writeable = False
-        likewise.synthesize(
-            style, [(guide, guide[:20], 1)], patch_size=3, uniformity=0, coherence=2
+        odd, plain = (
+            likewise.synthesize(s, [(g, g[:20], 1)], patch_size=3, uniformity=0, coherence=2).pixels
+            for s, g in ((style, guide), (style.copy(), guide.copy()))
         )
-    kernels = [
-        value
-        for name, module in list(sys.modules.items())
-        if name.startswith("likewise.")
-        for value in vars(module).values()
-        if type(getattr(value, "_cache", None)).__name__ == "_KernelCache"
-    ]
-    assert {len(kernel.signatures) for kernel in kernels} - {0} == {1}
+        assert np.array_equal(odd, plain)
+
+
+def test_blas_has_one_thread_during_calls_and_the_callers_number_afterwards():
+    script = """
+import numpy, threadpoolctl
+from likewise.runtime.job import Job
+blas = threadpoolctl.ThreadpoolController().select(user_api="blas")
+blas.limit(limits=2)
+def show(): print(max((library["num_threads"] for library in blas.info()), default=0))
+with Job(2):
+    with Job(2):
+        show()
+    show()
+show()
+"""
+    counts = python(script, OPENBLAS_NUM_THREADS=2).split()
+    if counts == ["0"] * 3:
+        pytest.skip("this BLAS has no setting for threads")
+    assert counts == ["1", "1", "2"]
 
 
 def garden(destination=None, **options):
@@ -110,6 +173,25 @@ def test_help_loads_nothing_heavy():
         "import sys; from likewise.cli import run; run(['apply', '--help']); print(*sys.modules)"
     )
     assert not {"numpy", "numba", "pyvips", "cv2", "rich"} & set(python(script).split())
+
+
+def test_a_verb_loads_only_what_it_needs(tmp_path):
+    names = "import sys; from likewise import Batch, Filter, Result; print(*sys.modules)"
+    assert not {"numba", "likewise.looks.color.colorist"} & set(python(names).split())
+    files = [str(PICTURES / name) for name in ("coffee.jpg", "coffee-oil.jpg", "cat.jpg")]
+    words = ["apply", *files, "-o", str(tmp_path / "out.png"), "--force", "--quiet"]
+    script = (
+        f"import sys; from likewise.cli import run; assert not run({words}); print(*sys.modules)"
+    )
+    python(script)  # to fill the cache
+    unwanted = {
+        "numba",
+        "huggingface_hub",
+        "av",
+        "likewise.video.rendering",
+        "likewise.vision.dino",
+    }
+    assert not unwanted & set(python(script).split())
 
 
 def test_every_public_name_loads():

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from operator import call
 from typing import Self
 
 import numpy as np
@@ -90,7 +89,8 @@ class Differences:
             )
 
         wanted = [n for n in range(len(TERMS)) if only is None or only[n]]
-        job.map(call, [fill_blurs, *(partial(fill_term, number) for number in wanted[::-1])])
+        steps: list[Callable[[], None]] = [partial(fill_term, number) for number in wanted[::-1]]
+        job.map(lambda step: step(), [fill_blurs, *steps])
         others[..., len(SIGMAS) :] = np.moveaxis(terms.reshape(len(TERMS), depth, -1), 0, 2)
         return cls(
             core(tiles).reshape(-1, 3), plain(np.moveaxis(planes, 3, 1)), others, on_luminance

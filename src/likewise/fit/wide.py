@@ -35,7 +35,8 @@ def sample_blurs(reduced: Floats, shape: Shape, y: Array, x: Array) -> Floats:
     for positions, length, reduced_length in zip((y, x), shape, reduced.shape, strict=False):
         taps = _taps(positions, length, reduced_length)
         window = taps[0][0][:, :1] + np.arange((taps[2][0][:, -1] - taps[0][0][:, 0]).max() + 1)
-        weights.append(sum((at[..., None] == window[:, None]) * w[..., None] for at, w in taps))
+        placed = [(at[..., None] == window[:, None]) * w[..., None] for at, w in taps]
+        weights.append(np.sum(placed, 0))
         windows.append(window.clip(0, reduced_length - 1))
     around = windows[0][:, :, None], windows[1][:, None]
     blurs = np.stack([blur(reduced, sigma)[around] for sigma in SIGMAS], -1)

@@ -17,12 +17,12 @@ from likewise.image.checks import note_clipping
 from likewise.image.color import luminance, thinned, with_channels
 from likewise.image.picture import Picture
 from likewise.looks.look import Arrays, Look, Options, arrays_of, model_from
-from likewise.looks.masked import MaskedEdit, renderer
 from likewise.runtime.job import Job
 from likewise.runtime.stored import expect
 
 if TYPE_CHECKING:
     from likewise.engine.field import Field
+    from likewise.looks.masked import MaskedEdit
 
 _GRAIN_PIXELS, _GRAIN_BANDS = 3_000_000, 4
 _BINS, _LEAST_SEEN = 16, 30  # along each channel; samples in a bin and those around it
@@ -59,11 +59,11 @@ class Fitted(Look):
 
     def _filter(self, color: Pixels, options: Options, job: Job) -> tuple[Pixels, None]:
         with job.part(0, 0.5 * self.is_local):
-            add_edits = (
-                renderer(self.edits, color, self.profile, options.model, job)
-                if self.edits
-                else None
-            )
+            add_edits = None
+            if self.edits:
+                from likewise.looks.masked import renderer
+
+                add_edits = renderer(self.edits, color, self.profile, options.model, job)
 
         def finished(colors: Floats, rows: slice) -> Floats:
             return self._finished(add_edits(colors, rows) if add_edits else colors, rows, options)
@@ -84,10 +84,12 @@ class Fitted(Look):
     def restored(cls, arrays: Arrays) -> dict[str, Any]:
         seen, count = arrays.get("seen"), sum(name.endswith(".change") for name in arrays)
         expect(seen is None or (seen.dtype == bool and seen.shape == (_BINS,) * 3))
-        return {
-            "seen": seen,
-            "edits": tuple(model_from(f"edit{n}", MaskedEdit, arrays) for n in range(count)),
-        }
+        if not count:
+            return {"seen": seen}
+        from likewise.looks.masked import MaskedEdit
+
+        edits = tuple(model_from(f"edit{n}", MaskedEdit, arrays) for n in range(count))
+        return {"seen": seen, "edits": edits}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,9 +1,11 @@
 """Deciding what a pair shows: a function, perhaps with masks or grain, or a painting."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -26,11 +28,13 @@ from likewise.looks.colorized import Colorized
 from likewise.looks.cube import NO_CURVES, Table
 from likewise.looks.fitted import Fitted, Grainy, colors_seen, fitted_parts
 from likewise.looks.look import Look
-from likewise.looks.masked import MaskedEdit, fit_change, learn_edits, within
 from likewise.looks.painted import Classic, Painted, Patches, Textured
 from likewise.looks.pairs import make_pair
 from likewise.looks.tone import fit_tone
 from likewise.runtime.job import Job
+
+if TYPE_CHECKING:
+    from likewise.looks.masked import MaskedEdit
 
 # In levels of 255.
 _ROUNDING = 0.4
@@ -104,6 +108,8 @@ def study(
     edits: list[MaskedEdit | None] = []
     found = [_masks(pair, samples, fit) for pair in pairs]
     if any(masks is not None for masks in found):
+        from likewise.looks.masked import fit_change, learn_edits, within
+
         # The global edit is what lies outside every mask.
         outside = tuple(
             pair if masks is None else within(pair, 1 - masks.sum(2, keepdims=True))

@@ -100,9 +100,8 @@ class _Writer:
         self._context.populate_array(
             array, data=data, shape=shape, strides=strides, itemsize=dtype.itemsize, meminfo=None
         )
-        self.call(
-            ir.VoidType(), "PyBuffer_Release", self._view
-        )  # the caller's tuple holds the array
+        # The caller's tuple keeps the array alive.
+        self.call(ir.VoidType(), "PyBuffer_Release", self._view)
         return array._getvalue()
 
     def _member(self, place: int) -> Any:
