@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +21,7 @@ from likewise.defaults import Metadata
 from likewise.errors import Loss
 from likewise.image.picture import Picture
 from likewise.image.read import ImageLike
-from likewise.runtime.job import ProgressCallback
+from likewise.runtime.job import ProgressCallback, share_of
 from likewise.runtime.recipe import to_recipe
 from likewise.video.clip import Clip
 
@@ -103,14 +105,19 @@ class ClipResult:
         self.neediest = [self.clip.numbers[index] for index in _peaks(needs)]
         return Path(path)
 
-    def frames(self) -> Iterator[Picture]:
+    def frames(self, *, progress: ProgressCallback | None = None) -> Generator[Picture, None, None]:
         """Every frame in turn, with nothing written."""
         from tempfile import TemporaryDirectory
 
-        for span in self.spans:
-            with TemporaryDirectory() as scratch, new_job(self.workers, None) as job:
+        ends = np.cumsum([0, *(span.cost for span in self.spans)])
+        for span, share in zip(self.spans, pairwise((ends / ends[-1]).tolist()), strict=True):
+            with (
+                TemporaryDirectory() as scratch,
+                new_job(self.workers, share_of(progress, *share)) as job,
+            ):
                 made = span.render(self.clip.footage, span.numbers.start, {}, Path(scratch), job)
-                yield from (frame.picture for frame in made)
+                with closing(made):
+                    yield from (frame.picture for frame in made)
 
     def __repr__(self) -> str:
         return f"<likewise.ClipResult of {len(self.clip.numbers)} frames>"

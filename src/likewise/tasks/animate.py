@@ -82,12 +82,7 @@ def animate(
         painter(clip, method, folder(model), seed), mattes=mattes.footage if mattes else None
     )
     for number, image in images.items():
-        if number not in clip.numbers:
-            name = image if isinstance(image, str | os.PathLike) else "a key"
-            raise InputError(
-                f"{clip.footage.name} has no frame {number}, which {name} is for;"
-                f" use one from {clip.numbers[0]} to {clip.numbers[-1]}"
-            )
+        clip.check_has(number, image if isinstance(image, str | os.PathLike) else "a key")
     made: dict[int, Key] = {}
     painted: list[object] = []
     recipe = {"command": "animate", "key": painted, "--method": method, "--seed": seed}

@@ -81,21 +81,28 @@ class Clip:
         """Width by height, when upright."""
         return f"{self.footage.shape[1]}x{self.footage.shape[0]}"
 
+    @property
+    def rate(self) -> float:
+        """The mean number of frames a second."""
+        return float(self.footage.timing.rate)
+
     def frame(self, number: int) -> Picture:
         """One frame, upright."""
         self.check_has(number)
         (picture,) = self.footage.read(range(number, number + 1))
         return picture
 
-    def frames(self) -> Iterator[Picture]:
-        """Every frame in turn."""
-        return self.footage.read(self.numbers)
+    def frames(self, start: int | None = None) -> Iterator[Picture]:
+        """Every frame in turn, or those from `start` on."""
+        self.check_has(start := self.numbers.start if start is None else start)
+        return self.footage.read(range(start, self.numbers.stop))
 
-    def check_has(self, number: int) -> None:
-        """Raise `InputError` if there is no such frame."""
+    def check_has(self, number: int, wanted_by: object = None) -> None:
+        """Raise `InputError` if there is no such frame, naming what it is `wanted_by`."""
         if number not in self.numbers:
+            which = f", which {wanted_by} is for" if wanted_by else ""
             raise InputError(
-                f"{self.footage.name} has no frame {number};"
+                f"{self.footage.name} has no frame {number}{which};"
                 f" use one from {self.numbers[0]} to {self.numbers[-1]}"
             )
 
@@ -125,6 +132,9 @@ class Clip:
         for path, frame in zip(paths, frames, strict=True):
             self.notices += write(frame, path, force)
             yield path
+
+    def __len__(self) -> int:
+        return len(self.numbers)
 
     def __repr__(self) -> str:
         return f"<likewise.Clip {self.size}, {len(self.numbers)} frames>"

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -20,7 +21,7 @@ from likewise.api.options import (
     stated,
 )
 from likewise.api.result import Result, finish
-from likewise.arrays import Mask, Pixels, to_depth, to_float, white
+from likewise.arrays import Array, Mask, Pixels, to_depth, to_float, white
 from likewise.defaults import MaskIs, Quality
 from likewise.engine.problem import LARGEST_SYNTHESIS, Settings, Source
 from likewise.engine.pyramid import whole_patches
@@ -43,6 +44,8 @@ from likewise.vision.dust import find_dust
 
 _RIM = 2  # pixels
 _MOST_UNKNOWN = 0.5  # of the picture: amid so many holes, every known pixel is needed
+_searched: WeakKeyDictionary[Picture, tuple[float, Array]] = WeakKeyDictionary()
+"""The sensitivity of the last search for dust, and what it found, as packed bits."""
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
@@ -88,7 +91,8 @@ def fill(
         mask_is: Which part of the mask is marked: the "light", "dark", "opaque" or "clear" one,
             or what is "changed" from the image. "auto" refuses a mask whose meaning is not plain.
         grow: Widen the hole by so many pixels, for a mask that fits too tightly.
-        dust: Find specks, hairs and scratches, light or dark, and fill those as well.
+        dust: Find specks, hairs and scratches, light or dark, and fill those as well. A
+            `Picture` is searched only once, however often the masks are corrected.
         sensitivity: For `dust`, from 0, only what is plain, to 2, whatever might be.
         avoid: A mask of what must not be copied into the hole, nor taken for dust.
         example: Pictures to fill from, in place of the hole's surroundings.
@@ -192,11 +196,12 @@ def _finished(picture: Picture, hole: Mask, inputs: dict[str, Picture], job: Job
 
 def _dust(picture: Picture, sensitivity: float, grow: int, spared: Mask, job: Job) -> Mask:
     note_clipping(picture, job)
-    found = find_dust(visible_color(picture), sensitivity, job)
+    if not (search := _searched.get(picture)) or search[0] != sensitivity:
+        search = sensitivity, np.packbits(find_dust(visible_color(picture), sensitivity, job), 1)
+        _searched[picture] = search
+    marks = np.unpackbits(search[1], 1, picture.shape[1])
     # A pixel more, for the speck's soft edge.
-    found = cv2.dilate(
-        found.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-    ).view(bool)
+    found = cv2.dilate(marks, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))).view(bool)
     return np.asarray(widened(found, grow) & ~spared & solid(picture))
 
 
