@@ -91,6 +91,16 @@ def garden(labels, materials):
     return np.choose(ragged[..., None], materials) * shade[..., None]
 
 
+def dusty_print(photo, rng):
+    dirt = np.zeros(photo.shape, np.uint8)
+    for x, y, radius in rng.integers((0, 0, 1), (*photo.shape[::-1], 3), (40, 3)).tolist():
+        cv2.circle(dirt, (x, y), radius, 230, -1, cv2.LINE_AA)
+    cv2.ellipse(dirt, (50, 90), (40, 25), 60, 0, 200, 230, 1, cv2.LINE_AA)
+    faded = 0.62 * cv2.GaussianBlur(photo / 255, (0, 0), 1.1) + 0.17
+    faded += rng.normal(0, 0.007, photo.shape)
+    return np.uint8(255 * (faded + (0.97 - faded) * cv2.GaussianBlur(dirt / 255, (0, 0), 0.5)))
+
+
 def main():
     FOLDER.mkdir(exist_ok=True)
     coffee, astronaut = data.coffee(), data.astronaut()
@@ -105,6 +115,8 @@ def main():
     save(data.rocket(), "rocket.jpg")
     save(astronaut, "astronaut.jpg")
     save(graded(astronaut), "astronaut-graded.jpg")
+    portrait = cv2.imread(str(FOLDER / "astronaut.jpg"), cv2.IMREAD_GRAYSCALE)[:300, 80:380]
+    save(dusty_print(portrait, np.random.default_rng(0)), "astronaut-scan.png")
     save(
         np.asarray(Image.fromarray(data.chelsea()[:, ::-1]).rotate(6, Image.BICUBIC).convert("L"))[
             25:-25, 25:-25

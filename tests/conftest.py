@@ -3,6 +3,8 @@ import re
 from typing import NamedTuple
 
 import pytest
+from helpers import program
+from studio import Tab, need, running
 
 import likewise
 from likewise.cli import run
@@ -45,3 +47,41 @@ def weights(job):
         if os.environ.get("CI"):
             raise
         pytest.skip("facebook/dinov2-small cannot be downloaded")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("studio")) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")  # Playwright's event loop would be in Dask's way
+def browser():
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    chromium = program("chromium")
+    with need("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def new_tab(browser):
+    """Opens a tab for a server's address. No page may fail, or ask anything of another host."""
+    with browser.new_context(viewport={"width": 1280, "height": 760}) as context:
+        context.set_default_timeout(120_000)
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        problems = []
+
+        def make(address):
+            page = context.new_page()
+            page.on("pageerror", lambda error: problems.append(error.stack))
+            page.on("request", lambda r: r.url.startswith((address, "blob:")) or problems.append(r))
+            page.on("dialog", lambda dialog: dialog.accept())
+            return Tab(page, address)
+
+        yield make
+        assert not problems
+
+
+@pytest.fixture
+def tab(new_tab, server):
+    return new_tab(server.address)

@@ -406,7 +406,10 @@ def synthesize(style: Path, guides: tuple[tuple[Path, Path, float], ...], **give
     "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: any free one]"
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def studio(port: int, no_browser: bool) -> None:
+@click.option(
+    "--folder", type=FILE, metavar="FOLDER", help="Where work is kept. [default: your data folder]"
+)
+def studio(port: int, no_browser: bool, folder: Path | None) -> None:
     """Paint, compare and steer in the browser."""
     try:
         from likewise.studio.serve import serve
@@ -421,4 +424,4 @@ def studio(port: int, no_browser: bool) -> None:
         if not no_browser:
             click.launch(address)
 
-    serve(port, announce, console.at_stop.append)
+    serve(port, folder, announce, console.at_stop.append)

@@ -1,22 +1,34 @@
 """The routes."""
 
+import asyncio
+import re
 from collections import OrderedDict
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from fastapi import FastAPI, HTTPException, Query, Request, Response
+import fastapi
+from fastapi import APIRouter, Body, FastAPI, HTTPException, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, JSONResponse, StreamingResponse
+from pydantic import BaseModel, Field
 from starlette.types import ASGIApp
 
 import likewise
+from likewise.studio import preview
+from likewise.studio.export import Exports
 from likewise.studio.guard import Guard
-from likewise.studio.library import Library, for_screen
-from likewise.studio.request import RenderRequest
-from likewise.studio.session import Session
-from likewise.studio.stream import frames
+from likewise.studio.library import Library
+from likewise.studio.order import File, Name, Request
+from likewise.studio.screen import cropped, encoded, overview
+from likewise.studio.session import Rendering, Session
+from likewise.studio.stream import Work, messages
+from likewise.studio.works import WORK_ID, Entry, Works
 
-_MOST_SESSIONS = 4  # a tab that loses its session only loses time
+_MOST_SESSIONS = 3  # a tab that loses its session only loses time
+_BYTES = "application/octet-stream"
 _TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -25,64 +37,194 @@ _TYPES = {
 }
 _PAGE = {path.name: path for path in Path(__file__).with_name("page").iterdir()}
 
+WorkId = Annotated[str, fastapi.Path(pattern=f"^{WORK_ID}$")]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Shown = Annotated[int, Field(ge=1, le=8192)]
 
-def make_app(library: Library, port: int, token: str) -> ASGIApp:
+
+class Part(BaseModel):
+    """A box of a picture, and the size at which to show it."""
+
+    box: tuple[Count, Count, Count, Count]
+    size: tuple[Shown, Shown]
+
+
+class Look(BaseModel):
+    file: File
+    frame: Count | None = None
+    part: Part | None = None
+
+
+def make_app(works: Works, scratch: Path, port: int, token: str) -> ASGIApp:
+    library, exports, sessions = Library(works), Exports(scratch), OrderedDict[str, Session]()
     app = FastAPI(openapi_url=None)
-    sessions: OrderedDict[str, Session] = OrderedDict()
-    root = f"/{token}"
 
     @app.exception_handler(likewise.LikewiseError)
-    def refuse(_request: Request, error: Exception) -> Response:
+    def refuse(_request: fastapi.Request, error: Exception) -> Response:
         return JSONResponse({"detail": str(error)}, 400)
 
-    @app.post(root + "/files")
-    async def upload(
-        request: Request, name: Annotated[str, Query(max_length=255)]
+    def delete(work: str) -> None:
+        """With the temporary files that were made from its pictures."""
+        library.forget()
+        works.delete(work)
+        exports.remove_orphans()
+        for session in list(sessions.values()):
+            session.clear_if_orphaned()
+
+    for routes in (
+        _work_routes(works, delete),
+        _file_routes(works, library),
+        _result_routes(library, exports, sessions, scratch),
+        _page_routes(),
+    ):
+        app.include_router(routes, prefix=f"/{token}")
+    return Guard(app, port, token)
+
+
+def _work_routes(works: Works, delete: Callable[[str], None]) -> APIRouter:
+    routes = APIRouter(prefix="/works")
+
+    @routes.get("")
+    def listed() -> dict[str, Any]:
+        return {"folder": str(works.folder), "works": works.listed()}
+
+    @routes.get("/latest")
+    def latest() -> dict[str, str | None]:
+        return {"id": works.latest()}
+
+    @routes.get("/{work}")
+    def entries(work: WorkId) -> Response:
+        return JSONResponse(works.entries(work))
+
+    @routes.post("/{work}")
+    def append(
+        work: WorkId, first: Annotated[Count, Body()], entries: Annotated[list[Entry], Body()]
     ) -> dict[str, Any]:
-        # The name is only ever shown: the bytes go under one of our own.
-        path, name = library.new_path(), PureWindowsPath(name).name or "picture"
-        try:
-            with path.open("wb") as file:
+        return dict(zip(("id", "saved"), works.append(work, first, entries), strict=True))
+
+    @routes.delete("/{work}")
+    def remove(work: WorkId) -> None:
+        delete(work)
+
+    return routes
+
+
+def _file_routes(works: Works, library: Library) -> APIRouter:
+    routes = APIRouter(prefix="/files")
+
+    @routes.post("")
+    async def upload(request: fastapi.Request, name: Annotated[Name, Query()]) -> File:
+        given, digest = PureWindowsPath(name), sha256()
+        with works.receiving() as partial:
+            with partial.open("wb") as stream:
                 async for chunk in request.stream():
-                    file.write(chunk)
-            return {"id": await run_in_threadpool(library.add_image, name, path), "name": name}
-        except BaseException:
-            path.unlink(missing_ok=True)
-            raise
+                    stream.write(chunk)
+                    digest.update(chunk)
+            # The ending stays, since videos and raw files are told by it.
+            suffix = (
+                given.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,5}", given.suffix) else ""
+            )
+            file = File(id=digest.hexdigest() + suffix, name=given.name or "picture")
+            await run_in_threadpool(works.keep, partial, file.id, lambda: library.facts(file))
+        return file
 
-    @app.get(root + "/files/{key}/preview")
-    def preview(key: str) -> Response:
-        entry = library[key]
-        if entry.small is None:
-            raise HTTPException(404)
-        size = {"X-Size": "{}x{}".format(*entry.size)}
-        return Response(for_screen(entry.small), media_type="image/png", headers=size)
+    @routes.post("/facts")
+    def facts(file: File) -> dict[str, Any]:
+        return library.facts(file)
 
-    @app.get(root + "/files/{key}")
-    def download(key: str) -> Response:
-        entry = library[key]
-        return FileResponse(entry.path, filename=entry.name, media_type="application/octet-stream")
+    @routes.post("/picture")
+    def picture(look: Look) -> Response:
+        frame = None if look.frame is None else library.frame(look.file, look.frame)
+        if look.part:
+            return _part_of(frame or library.picture(look.file), look.part)
+        return _shown(overview(frame) if frame else library.overview(look.file))
 
-    @app.post(root + "/render")
-    async def render(request: RenderRequest) -> Response:
-        sessions[request.tab] = session = sessions.pop(request.tab, None) or Session()
+    return routes
+
+
+def _result_routes(
+    library: Library, exports: Exports, sessions: OrderedDict[str, Session], scratch: Path
+) -> APIRouter:
+    routes = APIRouter()
+
+    def streamed(work: Work, request: Request, is_preview: bool = True) -> Response:
+        session = sessions.pop(request.tab, None) or Session(library, scratch)
+        sessions[request.tab] = session
         if len(sessions) > _MOST_SESSIONS:
-            sessions.popitem(last=False)
-        return StreamingResponse(
-            frames(request, session, library, False), media_type="application/octet-stream"
-        )
+            sessions.popitem(last=False)[1].clear()
+        return StreamingResponse(messages(work, request, session, is_preview), media_type=_BYTES)
 
-    @app.post(root + "/export")
-    async def export(request: RenderRequest) -> Response:
-        return StreamingResponse(
-            frames(request, Session(), library, True), media_type="application/octet-stream"
-        )
+    def found(id: str) -> Rendering:
+        for rendering in [session.rendering for session in list(sessions.values())]:
+            if rendering and rendering.id == id:
+                return rendering
+        raise HTTPException(404)
 
-    @app.get(root + "/")
-    @app.get(root + "/{name}")
+    @routes.post("/sketch")
+    async def sketch(request: Request) -> Response:
+        return streamed(preview.sketch, request)
+
+    @routes.post("/render")
+    async def render(request: Request) -> Response:
+        return streamed(preview.render, request)
+
+    @routes.post("/export")
+    async def export(request: Request) -> Response:
+        return streamed(exports.make, request, is_preview=False)
+
+    @routes.post("/results/{id}/{layer}")
+    def part(id: str, layer: Literal["picture", "dust"], part: Part) -> Response:
+        result = found(id).made.result
+        if layer == "dust" and isinstance(result, likewise.Filling):
+            return _shown(preview.dust(result, part.box, part.size))
+        if layer == "picture" and isinstance(result, likewise.Result):
+            return _part_of(result.picture, part)
+        raise HTTPException(404)
+
+    @routes.get("/results/{id}/frames/{number}")
+    def frame(id: str, number: Count) -> Response:
+        with suppress(IndexError, FileNotFoundError):
+            return Response(found(id).frames[number].read_bytes(), media_type=_BYTES)
+        raise HTTPException(404)
+
+    @routes.get("/exports/{id}/result")
+    def download(id: str) -> Response:
+        return FileResponse(exports[id].result, filename=exports[id].name, media_type=_BYTES)
+
+    @routes.get("/exports/{id}/files")
+    def bundle(id: str) -> Response:
+        return FileResponse(exports.bundle(id), media_type="application/zip")
+
+    return routes
+
+
+def _page_routes() -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/alive")
+    def alive() -> Response:
+        """It never ends, so the page knows at once when the studio stops."""
+
+        async def silence() -> AsyncIterator[bytes]:
+            while True:
+                yield b" "
+                await asyncio.sleep(10)
+
+        return StreamingResponse(silence(), media_type=_BYTES)
+
+    @routes.get("/")
+    @routes.get("/{name}")
     def page(name: str = "index.html") -> Response:
         if name not in _PAGE:
             raise HTTPException(404)
         return FileResponse(_PAGE[name], media_type=_TYPES[_PAGE[name].suffix])
 
-    return Guard(app, port, token)
+    return routes
+
+
+def _part_of(picture: likewise.Picture, part: Part) -> Response:
+    return _shown(likewise.thumbnail(cropped(picture, part.box), size=part.size))
+
+
+def _shown(picture: likewise.Picture) -> Response:
+    return Response(encoded(picture), media_type="image/png")

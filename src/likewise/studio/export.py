@@ -1,52 +1,130 @@
-"""A finished result as files to download, with the command that makes it from them."""
+"""A finished result as a file to download, with the command that makes it and what that needs."""
 
-import os
-import shlex
-import subprocess
-from pathlib import PurePath
-from typing import Any
+import re
+import secrets
+from collections import OrderedDict
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+from shutil import rmtree
+from threading import Lock
+from zipfile import ZipFile
 
 import likewise
-from likewise.studio.library import Entry, Library
-from likewise.studio.request import Inputs
-from likewise.studio.session import Made
+from likewise.studio.order import Options, Request
+from likewise.studio.session import Session
+from likewise.studio.stream import Channel
+from likewise.studio.tasks import Operand
+
+_MOST_KEPT = 12  # more than the page offers, which is one for each task
+_IN_WORDS = {"width", "height", "corners"}
+_NEGATED = {"restore", "pixel_art"}
 
 
-def export(made: Made, inputs: Inputs, library: Library) -> dict[str, Any]:
-    request, files = inputs.request, []
-    uploads = {entry.path.absolute(): request.files[slot] for slot, entry in inputs.entries.items()}
-    main = inputs.entries.get("image") or inputs.entries["after"]
-    name = f"{PurePath(main.name).stem}-{request.task}.{request.format}"
-    path = made.result.save(library.new_path(f".{request.format}"))
-    files.append({"name": name, "id": library.add(Entry(name, path)), "kind": "result"})
-
-    words = ["likewise"]
-    for word in made.words:
-        if isinstance(word, likewise.Picture):
-            if word.path not in uploads:  # it was painted here
-                layer = likewise.Result(picture=word).save(library.new_path(".png"))
-                files.append(
-                    {"name": word.name, "id": library.add(Entry(word.name, layer)), "kind": "layer"}
-                )
-            elif (key := uploads[word.path]).startswith("example-"):
-                files.append({"name": word.name, "id": key, "kind": "example"})
-        words.append(word if isinstance(word, str) else _as_operand(word.name))
-    for option, value in request.options.model_dump(
-        exclude_none=True, exclude={"width", "height"}
-    ).items():
-        flag = "--" + option.replace("_", "-")
-        words += (
-            [flag] * value if isinstance(value, bool) else [flag, str(value).removesuffix(".0")]
-        )
-    words += ["-o", _as_operand(name)]
-    return {
-        "files": files,
-        "command": subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words),
-        "size": made.result.picture.size,
-        "notices": [notice.replace(str(path), name) for notice in made.result.notices],
-    }
+@dataclass(frozen=True)
+class Export:
+    result: Path
+    name: str
+    operands: dict[str, Path]
+    """The command's files, by the names that it uses."""
 
 
-def _as_operand(name: str) -> str:
-    """So that no file's name can be read as an option."""
-    return f"./{name}" if name.startswith("-") else name
+class Exports:
+    def __init__(self, scratch: Path) -> None:
+        self._scratch, self._lock = scratch, Lock()
+        self._kept: OrderedDict[str, Export] = OrderedDict()
+
+    def __getitem__(self, id: str) -> Export:
+        if export := self._kept.get(id):
+            return export
+        raise likewise.InputError("that export is gone; render it again")
+
+    def make(self, request: Request, session: Session, channel: Channel) -> None:
+        order, id = request.order, secrets.token_hex(12)
+        folder = self._scratch / id
+        try:
+            with session.rendered(order, channel.progress) as rendering:
+                made, path = rendering.made, folder / f"result.{request.format}"
+                main = order.files.get("image") or order.files["after"]
+                name = channel.names[path] = f"{PurePath(main.name).stem}-{order.task}{path.suffix}"
+                channel.progress(likewise.Progress("writing", 0))
+                # A copy, since saving adds notices that hold only for this format.
+                result = replace(made.result, notices=list(made.result.notices))
+                if isinstance(result, likewise.ClipResult):
+                    result.save(path, progress=channel.progress)
+                else:
+                    result.save(path)
+            operands: dict[str, Path] = {}
+            words = [
+                word if isinstance(word, str) else _add(word, operands, channel.names, folder)
+                for word in made.words
+            ]
+            with self._lock:
+                self._kept[id] = Export(path, name, operands)
+                if len(self._kept) > _MOST_KEPT:
+                    self._remove(next(iter(self._kept)))
+            channel.send(
+                "exported",
+                id=id,
+                name=name,
+                command=_line(["likewise", *words, *_flags(order.options), "-o", path.name]),
+                size=result.clip.size
+                if isinstance(result, likewise.ClipResult)
+                else result.picture.size,
+                notices=channel.reworded(result.notices),
+            )
+        except BaseException:
+            self._remove(id)
+            raise
+
+    def bundle(self, id: str) -> Path:
+        """A ZIP of the command's files. A browser would rename them, if they came one by one."""
+        export = self[id]
+        path = export.result.with_name("files.zip")
+        with self._lock:
+            if not path.exists():
+                with ZipFile(
+                    partial := path.with_suffix(".partial"), "w", strict_timestamps=False
+                ) as bundle:
+                    for name, file in export.operands.items():
+                        bundle.write(file, f"likewise-{id[:6]}/{name}")
+                partial.replace(path)
+        return path
+
+    def remove_orphans(self) -> None:
+        with self._lock:
+            for id, export in list(self._kept.items()):
+                if not all(path.exists() for path in export.operands.values()):
+                    self._remove(id)
+
+    def _remove(self, id: str) -> None:
+        self._kept.pop(id, None)
+        rmtree(self._scratch / id, ignore_errors=True)
+
+
+def _add(operand: Operand, operands: dict[str, Path], names: dict[Path, str], folder: Path) -> str:
+    """Its name in the command, which needs no quoting in any shell and is legal on any disk."""
+    role, content = operand
+    path = content if isinstance(content, Path) else content.path
+    if path:
+        name = role + "-" + re.sub(r"[^A-Za-z0-9_.-]+", "_", names[path])[-80:].rstrip(".")
+    else:
+        assert isinstance(content, likewise.Picture)
+        path = likewise.Result(picture=content).save(folder / (name := f"{role}.png"))
+    operands[name] = path
+    return name
+
+
+def _flags(options: Options) -> list[str]:
+    words: list[str] = []
+    for option, value in options.model_dump(exclude_none=True, exclude=_IN_WORDS).items():
+        flag = option.replace("_", "-")
+        if not isinstance(value, bool):
+            words += f"--{flag}", str(value).removesuffix(".0")
+        elif value or option in _NEGATED:
+            words += [f"--{flag}" if value else f"--no-{flag}"]
+    return words
+
+
+def _line(words: list[str]) -> str:
+    """PowerShell would split a word at its comma. Every shell takes double quotes."""
+    return " ".join(f'"{word}"' if "," in word else word for word in words)

@@ -9,6 +9,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LARGEST_UPLOAD, LARGEST_REQUEST = 2 << 30, 16 << 20
+_REFUSAL = "Open the address that `likewise studio` printed last. Your saved work is there."
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:;"
     " frame-ancestors 'none'",
@@ -35,9 +36,7 @@ class Guard:
             or headers.get("origin", f"http://{host}") != f"http://{host}"
             or not secrets.compare_digest(given[0].encode(errors="replace"), self.token.encode())
         ):
-            await PlainTextResponse("Open the address that `likewise studio` printed.", 403)(
-                scope, receive, send
-            )
+            await PlainTextResponse(_REFUSAL, 403)(scope, receive, send)
             return
         limit = LARGEST_UPLOAD if scope["path"].endswith("/files") else LARGEST_REQUEST
         length = headers.get("content-length", "")

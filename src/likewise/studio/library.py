@@ -1,101 +1,104 @@
-"""The files of one run, known to requests only by identifiers that this module gives out."""
+"""The pictures and clips that requests name: the user's kept files, and the examples."""
 
-import io
-import secrets
-from collections import OrderedDict
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from threading import Lock
-
-from PIL import Image
+from typing import Any
 
 import likewise
-from likewise.studio.guard import LARGEST_UPLOAD
+from likewise.studio.order import File, Size
+from likewise.studio.screen import overview, size_of
+from likewise.studio.wording import reworded
+from likewise.studio.works import Works
 
-PREVIEW_PIXELS = 400_000
-_MOST_FILES, _MOST_BYTES = 100, 4 * LARGEST_UPLOAD
 _BUNDLED = Path(__file__).with_name("examples")
 EXAMPLES = _BUNDLED if _BUNDLED.is_dir() else Path(__file__).parents[3] / "examples" / "pictures"
-
-
-@dataclass(frozen=True, eq=False)
-class Entry:
-    name: str
-    path: Path
-    size: tuple[int, int] = 0, 0
-    small: likewise.Picture | None = None
-    """For previews; an exported file has none."""
-
-    def read(self) -> likewise.Picture:
-        """At full size, and called by the user's name for it."""
-        try:
-            picture = likewise.read(self.path)
-        except likewise.InputError as error:
-            raise likewise.InputError(str(error).replace(str(self.path), self.name)) from None
-        notices = tuple(notice.replace(str(self.path), self.name) for notice in picture.notices)
-        return replace(picture, name=self.name, notices=notices)
-
-
-def reduction(size: tuple[int, int]) -> float:
-    return float(min(1, (PREVIEW_PIXELS / (size[0] * size[1])) ** 0.5))
-
-
-def scaled(size: tuple[int, int], factor: float) -> tuple[int, int]:
-    return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
-
-
-def to_pillow(picture: likewise.Picture) -> Image.Image:
-    pixels = picture.stacked()
-    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-
-
-def for_screen(picture: likewise.Picture, rough: bool = False) -> bytes:
-    """An 8-bit picture as a PNG; or, if `rough` will do, as a JPEG, which is quicker."""
-    file, image = io.BytesIO(), to_pillow(picture)
-    if rough and picture.alpha is None:
-        image.save(file, "JPEG", quality=90)
-    else:
-        image.save(file, "PNG", compress_level=0)
-    return file.getvalue()
+_READ_ON = 12  # frames; a longer way is quicker by seeking
 
 
 class Library:
-    """The least recently used files give way when there are too many."""
+    """Holds the last few that were read: a task has at most three at full size."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._entries: OrderedDict[str, Entry] = OrderedDict()
+    def __init__(self, works: Works) -> None:
+        self._works, self._decoding = works, Lock()
         self._examples = {f"example-{path.name}": path for path in EXAMPLES.iterdir()}
-        self._lock, self._decoding = Lock(), Lock()
+        self._pictures, self._clips = lru_cache(3)(self._read), lru_cache(2)(self._open)
+        self._summaries = lru_cache(32)(self._summarise)
+        self._reel: Iterator[likewise.Picture] = iter(())
+        self._shown: tuple[File, int, likewise.Picture] | None = None
 
-    def new_path(self, suffix: str = "") -> Path:
-        return self._folder / (secrets.token_hex(12) + suffix)
+    def path(self, file: File) -> Path:
+        if path := self._examples.get(file.id) or self._works.file(file.id):
+            return path
+        raise likewise.InputError(f"{file.name} has been deleted from the studio; open it again")
 
-    def add_image(self, name: str, path: Path, key: str | None = None) -> str:
-        with self._decoding:  # one full-size picture in memory at a time
-            picture = Entry(name, path).read()
-            size = picture.shape[::-1]
-            small = likewise.thumbnail(picture, size=scaled(size, reduction(size)))
-        return self.add(Entry(name, path, size, replace(small, notices=picture.notices)), key)
+    def facts(self, file: File) -> dict[str, Any]:
+        """Its size, and for a clip its frames. This is where a bad file is found out."""
+        if not likewise.Clip.is_one(self.path(file)):
+            return {"size": self.size(file)}
+        clip, size = self.clip(file), size_of(self.frame(file, 0))
+        return {
+            "size": size,
+            "frames": len(clip),
+            "rate": clip.rate,
+            "suggested": clip.suggested_keys(),
+        }
 
-    def add(self, entry: Entry, key: str | None = None) -> str:
-        key = key or secrets.token_hex(12)
-        with self._lock:
-            self._entries[key] = entry
-            while (
-                len(self._entries) > _MOST_FILES
-                or sum(e.path.stat().st_size for e in self._entries.values()) > _MOST_BYTES
-            ):
-                old = self._entries.popitem(last=False)[1]
-                if old.path.parent == self._folder:
-                    old.path.unlink()
-        return key
+    def picture(self, file: File) -> likewise.Picture:
+        with self._decoding:  # so that two requests for one file read it once
+            return self._pictures(file)
 
-    def __getitem__(self, key: str) -> Entry:
-        if key not in self._entries and key in self._examples:
-            self.add_image(self._examples[key].name, self._examples[key], key)
-        with self._lock:
-            if key not in self._entries:
-                raise likewise.InputError("A picture is no longer loaded; add it again.")
-            self._entries.move_to_end(key)
-            return self._entries[key]
+    def size(self, file: File) -> Size:
+        return self._summaries(file)[0]
+
+    def overview(self, file: File) -> likewise.Picture:
+        return self._summaries(file)[1]
+
+    def clip(self, file: File) -> likewise.Clip:
+        with self._decoding:
+            return self._clips(file)
+
+    def frame(self, file: File, number: int) -> likewise.Picture:
+        clip = self.clip(file)
+        with self._decoding, self._naming(file):
+            clip.check_has(number)
+            shown, self._shown = self._shown, None
+            if shown and shown[0] == file and 0 <= number - shown[1] <= _READ_ON:
+                _, reached, picture = shown
+            else:
+                self._reel = clip.frames(number)
+                reached, picture = number, next(self._reel)
+            for _ in range(reached, number):
+                picture = next(self._reel)
+            self._shown = file, number, picture
+            return picture
+
+    def forget(self) -> None:
+        """Let go of every file, so that any may be deleted."""
+        with self._decoding:
+            self._reel, self._shown = iter(()), None
+            for held in self._pictures, self._clips, self._summaries:
+                held.cache_clear()
+
+    def _read(self, file: File) -> likewise.Picture:
+        with self._naming(file) as path:
+            return replace(likewise.read(path), name=file.name)
+
+    def _open(self, file: File) -> likewise.Clip:
+        with self._naming(file) as path:
+            return likewise.Clip(path)
+
+    def _summarise(self, file: File) -> tuple[Size, likewise.Picture]:
+        picture = self.picture(file)
+        return size_of(picture), overview(picture)
+
+    @contextmanager
+    def _naming(self, file: File) -> Iterator[Path]:
+        path = self.path(file)
+        try:
+            yield path
+        except likewise.LikewiseError as error:
+            raise likewise.InputError(reworded(str(error), {path: file.name})) from None

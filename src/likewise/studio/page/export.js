@@ -1,52 +1,81 @@
-// The export dialog.
+// The export dialog. An export goes on when the dialog closes, and each task keeps its latest.
 
-import { describeStage, element, say } from "./controls.js";
-import { frames } from "./server.js";
+import { $, describeStage, element, say, sentence } from "./dom.js";
+import { messages } from "./server.js";
 
-const $ = (selector) => document.querySelector(selector);
-const KINDS = { result: "the result", layer: "what you painted", example: "from the example" };
+const STILLS = { png: "PNG", tif: "TIFF", jpg: "JPEG", webp: "WebP", avif: "AVIF" };
+const CLIPS = { mp4: "MP4", mov: "MOV", webm: "WebM", gif: "GIF", webp: "Animated WebP" };
 
-export function setUpExport(currentOrder) {
+/** `studio` has task and order, opener, and exporting(order), which is given null at the end. */
+export function setUpExport(studio) {
+  const offers = {};
+  const formats = {};
   let running = null;
-  const busy = (on) => {
-    $("#start-export").hidden = on;
-    $("#cancel-export").hidden = $("#export-progress").hidden = !on;
-  };
+
+  function show(message = "", bad = false) {
+    const offer = offers[studio.task];
+    const isOffered = !running && offer?.format === $("#format").value;
+    $("#start-export").disabled = $("#format").disabled = Boolean(running);
+    $("#cancel-export").hidden = $("#export-progress").hidden = !running;
+    $("#open-export").textContent = running ? "Exporting…" : "Export…";
+    $("#exported").hidden = !isOffered;
+    if (!isOffered) return say($("#export-status"), message, bad);
+    const { id, name, command, size, notices, order } = offer;
+    Object.assign($("#download"), { href: `exports/${id}/result`, download: name, textContent: name });
+    Object.assign($("#bundle"), { href: `exports/${id}/files`, download: `likewise-${id.slice(0, 6)}.zip` });
+    $("#command").textContent = command;
+    const isOld = order !== JSON.stringify(studio.order);
+    const done = isOld ? "This was made before your latest changes. Render again to have them." : `Done: ${size} pixels.`;
+    say($("#export-status"), [message, done, ...notices].filter(Boolean).map(sentence).join("\n"), bad || isOld);
+  }
+
+  async function run(task, format, signal) {
+    if (studio.opener.isReading) show("Waiting for a file to be read…");
+    const cancelled = new Promise((resolve) => (signal.onabort = resolve));
+    const isRead = await Promise.race([studio.opener.settled(), cancelled]);
+    signal.throwIfAborted();
+    if (!isRead) throw new Error("A file could not be read, so nothing was exported.");
+    const order = studio.orderOf(task);
+    studio.exporting(order);
+    for await (const message of messages("export", { order, format }, signal)) {
+      if (message.kind === "exported") {
+        offers[task] = { ...message, format, order: JSON.stringify(order) };
+      } else if (message.kind === "progress") {
+        $("#export-progress").value = message.fraction;
+        show(describeStage(message.stage));
+      } else {
+        throw new Error(message.kind === "incomplete" ? "There is no result yet; see what the pictures ask for." : message.message);
+      }
+    }
+  }
 
   $("#open-export").onclick = () => {
-    $("#exported").hidden = true;
-    say($("#export-status"), "");
+    const { task, order } = studio;
+    const choices = task === "animate" ? CLIPS : STILLS;
+    const animation = task === "animate" && order.files.image.name.toLowerCase().match(/\.(gif|webp)$/)?.[1];
+    if (!running) {
+      $("#format").replaceChildren(...Object.entries(choices).map(([value, text]) => element("option", { value }, text)));
+      $("#format").value = formats[task] ?? (animation || Object.keys(choices)[0]);
+      show();
+    }
     $("#export").showModal();
   };
-  $("#cancel-export").onclick = $("#export").onclose = () => running?.abort();
-  $("#copy").onclick = () => navigator.clipboard.writeText($("#command").textContent);
-  $("#start-export").onclick = async () => {
-    running = new AbortController();
-    $("#exported").hidden = true;
-    busy(true);
-    try {
-      for await (const frame of frames("export", { ...currentOrder(), format: $("#format").value }, running.signal)) {
-        if (frame.kind === "error") throw new Error(frame.message);
-        if (frame.kind === "exported") offer(frame);
-        else {
-          $("#export-progress").value = frame.fraction;
-          say($("#export-status"), describeStage(frame.stage));
-        }
-      }
-    } catch (error) {
-      const cancelled = error.name === "AbortError";
-      say($("#export-status"), cancelled ? "Cancelled." : error.message, !cancelled);
-    } finally {
-      busy(false);
-    }
+  $("#format").onchange = () => {
+    formats[studio.task] = $("#format").value;
+    show();
   };
-}
-
-function offer({ files, command, size, notices }) {
-  const row = ({ id, name, kind }) =>
-    element("li", {}, element("a", { href: `files/${id}`, download: name }, name), element("span", { className: "note" }, KINDS[kind]));
-  $("#downloads").replaceChildren(...files.map(row));
-  $("#command").textContent = command;
-  $("#exported").hidden = false;
-  say($("#export-status"), [`Done: ${size} pixels.`, ...notices].join("\n"));
+  $("#cancel-export").onclick = ({ detail }) => detail < 2 && running?.abort(); // not the end of a double click
+  $("#copy").onclick = () => navigator.clipboard.writeText($("#command").textContent);
+  $("#start-export").onclick = async ({ detail }) => {
+    if (detail > 1) return;
+    const { task } = studio;
+    running = new AbortController();
+    show(describeStage("starting"));
+    const failure = await run(task, (formats[task] = $("#format").value), running.signal).catch((error) => error);
+    running = null;
+    studio.exporting(null);
+    const isCancelled = failure?.name === "AbortError";
+    show(isCancelled ? "Cancelled." : failure?.message, Boolean(failure) && !isCancelled);
+    if (!$("#export").open) say($("#note"), failure?.message ?? `${offers[task].name} is ready under Export.`, Boolean(failure));
+  };
 }

@@ -1,266 +1,264 @@
-// The studio's state, and everything that changes it.
+// The studio: every change is an edit of the work, and all that is shown follows from the work.
 
-import { control, element, say } from "./controls.js";
+import { $, describeSize, element, say } from "./dom.js";
 import { setUpExport } from "./export.js";
+import { setUpKeys } from "./keys.js";
+import { Opener } from "./opening.js";
+import { makeOptions } from "./options.js";
 import { Pane } from "./pane.js";
+import { Picture, Pictures } from "./picture.js";
 import { Preview } from "./preview.js";
-import { picture, upload } from "./server.js";
-import { drawStroke } from "./surface.js";
-import { BLANK_LABEL, BLANK_PLAN, TASKS, exampleState } from "./tasks.js";
+import { layoutSize, scenesOf } from "./scenes.js";
+import { View } from "./surface.js";
+import { LETTERS, TASKS, isExample, keyFrames, opening, orderOf, placeOf, sheetOf } from "./tasks.js";
+import { Timeline } from "./timeline.js";
+import { Tools } from "./tools.js";
+import { openWork, setUpWorks } from "./works.js";
 
-const $ = (selector) => document.querySelector(selector);
-const SLOTS = ["before", "after", "image"];
+const CORNERS = [[0.15, 0.15], [0.85, 0.15], [0.85, 0.85], [0.15, 0.85]];
 
-// Session storage outlasts a reload, and each tab has its own.
-const saved = JSON.parse(sessionStorage.getItem(location.pathname)) ?? { task: "paint", tasks: {} };
-const state = () => (saved.tasks[saved.task] ??= exampleState(saved.task));
-const view = { tool: "brush", spaceHeld: false, compare: false, tiles: false, hovered: null, loading: 0 };
+const { work, task: firstTask } = await openWork();
+const panes = Object.fromEntries(Object.keys(LETTERS).map((slot) => [slot, new Pane(slot)]));
+const paneList = Object.values(panes);
+const shown = { task: null, compares: false, tiles: false, split: 0.5, enlarged: false, subjects: {} };
+let trial = {}; // options of a slider or a corner that is still held
+let showOptions = null;
+let isExportingClip = false;
 
-function save() {
-  try {
-    sessionStorage.setItem(location.pathname, JSON.stringify(saved));
-  } catch {
-    say($("#status"), "There is too much painted to keep through a reload; export it.", true);
-  }
+function state() {
+  const saved = work.state(shown.task);
+  return { ...saved, options: { ...saved.options, ...trial } };
 }
 
 const studio = {
-  get tool() {
-    return view.spaceHeld ? "hand" : view.tool;
+  get task() {
+    return shown.task;
   },
-  get brush() {
-    return { color: state().color, size: state().size };
+  get frame() {
+    return timeline.frame;
   },
-  pick(color) {
-    if (color && !TASKS[saved.task].color) state().color = color;
-    view.tool = "brush";
-    showTools();
-    save();
+  get hovered() {
+    return tools.hovered;
   },
-  addStroke(stroke) {
-    performance.mark("stroke");
-    state().strokes.push(stroke);
-    state().undone = [];
-    changed();
+  get centre() {
+    return views.image.centre;
   },
-  hover(pane, point) {
-    view.hovered = point && pane;
-    if (pane === panes.result) preview.trace(point);
+  get order() {
+    return orderOf(shown.task, state());
   },
-  async setFile(pane, file) {
-    const now = state();
-    try {
-      if (file) say($("#status"), `Reading ${file.name}…`);
-      if (file) now.files[pane.slot] = await upload(file);
-      else delete now.files[pane.slot];
-    } catch (error) {
-      say($("#status"), "");
-      pane.error = error.message;
-      return;
-    }
-    // What was painted belonged to the old picture, and so did a photo's labels.
-    const stale = saved.task === "paint" && pane.slot === "after" ? ["after", "before"] : [pane.slot];
-    if (stale.length > 1 && now.files.before?.id.startsWith("example-")) delete now.files.before;
-    now.strokes = now.strokes.filter((stroke) => !stale.includes(stroke.slot));
-    now.undone = [];
-    await load();
+  orderOf: (task) => orderOf(task, work.state(task)),
+  showPanes,
+  opened({ task, frame, slot }, file, { frames }) {
+    if (frames && task !== "animate") throw new Error(`${file.name} is a clip; open it under Animate.`);
+    const now = work.state(task);
+    const place = placeOf(task, now.files, task === "animate" ? (frames ? "image" : "after") : slot, frame);
+    pictures.forget(file);
+    if (task === shown.task && task === "paint" && slot === "after") shown.enlarged = true; // to label it
+    replaceFile(task, place, file);
+  },
+  /** A sketch stands in for a picture of the result's size, or for one box of it. */
+  likeness(bitmap, box) {
+    const { files, options } = state();
+    const { size = [bitmap.width, bitmap.height], picture } = pictures.of(files.image);
+    const scaled = (lengths) => lengths.map((length) => Math.round(length * (shown.task === "upscale" ? options.scale : 1)));
+    if (box) return picture && Object.assign(new Picture(scaled(size), picture.overview), { patch: { box: scaled(box), bitmap } });
+    const own = shown.task === "paint" ? layoutSize(state(), pictures) : options.width && [options.width, options.height];
+    return new Picture(own || scaled(size), bitmap);
+  },
+  exporting(order) {
+    isExportingClip = order?.task === "animate"; // its frames are made anew, so they need the cores
+    if (isExportingClip) preview.pause();
+    else refresh();
   },
 };
 
-const letters = { before: "A", after: "A′", image: "B", result: "B′" };
-const panes = Object.fromEntries(Object.entries(letters).map(([slot, letter]) => [slot, new Pane(slot, letter, studio)]));
-const preview = new Preview(panes, (bitmap) => {
-  panes.result.surface.picture = bitmap;
-  showView();
+const redrawAll = () => paneList.forEach((pane) => pane.surface.redraw());
+const views = { example: new View(redrawAll), image: new View(redrawAll), texture: new View(redrawAll) };
+const pictures = new Pictures(showPanes);
+const preview = new Preview(studio);
+const opener = (studio.opener = new Opener(paneList, studio));
+const timeline = new Timeline(() => {
+  tools.cancel();
+  showPanes();
+  return preview.clip?.count ? preview.showFrame() : pictures.loadingFrame;
+});
+const tools = new Tools(paneList, {
+  begin() {
+    timeline.pause();
+    preview.pause();
+  },
+  finish({ slot }, line) {
+    if (!line) return refresh();
+    performance.mark("stroke");
+    edit({ stroke: { sheet: sheetOf(shown.task, state().files, slot, timeline.frame), line } });
+  },
+  hover(pane, point) {
+    if (pane !== panes.result || !preview.field) return;
+    const wrapped = point?.map((share) => (pane.surface.scene.repeats > 1 ? share - Math.floor(share) : share));
+    panes[preview.field.source].ring(wrapped && preview.sourceOf(wrapped));
+  },
 });
 
-function order() {
-  const { files, options, strokes } = state();
-  const painted = SLOTS.filter((slot) => panes[slot].surface.layer && strokes.some((stroke) => stroke.slot === slot));
-  return {
-    task: saved.task,
-    files: Object.fromEntries(Object.entries(files).map(([slot, file]) => [slot, file.id])),
-    layers: Object.fromEntries(painted.map((slot) => [slot, panes[slot].surface.layer.toDataURL().split(",")[1]])),
-    options: Object.fromEntries(Object.entries(options).filter(([, value]) => value !== "")),
-  };
+function edit(change) {
+  say($("#note"), "");
+  work.edit({ task: shown.task, ...change });
+  refresh();
 }
 
-function changed() {
-  preview.render(order());
-  showTools();
-  save();
+function replaceFile(task, place, file) {
+  if (task === shown.task) tools.cancel();
+  const count = () => Object.values(studio.orderOf(task).strokes).flat().length;
+  const before = count();
+  edit(opening(task, work.state(task), place, file));
+  if (count() < before) say($("#note"), "The strokes went with their picture. Undo brings both back.");
 }
 
-function blankCanvas(width, height, color) {
-  const canvas = element("canvas", { width, height });
-  const context = canvas.getContext("2d", { willReadFrequently: true });
-  if (color) Object.assign(context, { fillStyle: color }).fillRect(0, 0, width, height);
-  return canvas;
+function setOption(name, value, isDone = true) {
+  trial = isDone ? {} : { [name]: value };
+  if (isDone && value !== work.state(shown.task).options[name]) edit({ options: { [name]: value } });
+  else refresh();
 }
 
-function repaintLayers() {
-  for (const slot of SLOTS) {
-    const { surface } = panes[slot];
-    const context = surface.layer?.getContext("2d");
-    if (context) [{ clears: true }, ...state().strokes.filter((s) => s.slot === slot)].forEach((s) => drawStroke(context, s));
-    surface.redraw();
+/** Undo or redo, in the task and at the frame where it shows. */
+function step(direction, { task, stroke, files = {}, clears = [] }) {
+  say($("#note"), "");
+  work[direction]();
+  showTask(task);
+  const frame = parseInt(stroke?.sheet ?? clears[0] ?? Object.keys(files)[0], 10);
+  if (task === "animate" && frame >= 0) timeline.go(frame);
+}
+
+function showTask(task) {
+  if (task !== shown.task) {
+    tools.use(TASKS[task].brush);
+    Object.assign(shown, { task, enlarged: false, subjects: {} });
+    trial = {};
+    showOptions = makeOptions(TASKS[task].options, setOption);
+    for (const button of $("#tasks").children) button.ariaPressed = button.value === task;
+    $("#about").textContent = TASKS[task].about;
+    showAddress();
+  }
+  refresh();
+}
+
+const showAddress = () => history.replaceState(null, "", `#${work.id}/${shown.task}`);
+
+/** The sheets on the screen that have strokes. */
+function paintedSheets() {
+  const { files, strokes } = state();
+  const sheets = Object.keys(TASKS[shown.task].slots).map((slot) => sheetOf(shown.task, files, slot, timeline.frame));
+  return [...new Set(sheets)].filter((sheet) => strokes[sheet]);
+}
+
+function refresh() {
+  if (!isExportingClip) preview.update(studio.order);
+  showPanes();
+}
+
+/** A view begins again with a new picture. */
+function resetViews({ files }) {
+  for (const [view, subject] of Object.entries({ example: files.after?.id, image: files.image?.id, texture: "" })) {
+    if (view in shown.subjects && shown.subjects[view] === subject) continue;
+    shown.subjects[view] = subject;
+    views[view].set();
+    if (view === "image") timeline.frame = 0;
   }
 }
 
-/** Show the current task from its state. */
-async function load() {
-  const turn = ++view.loading;
-  const task = TASKS[saved.task];
+function showPanes() {
+  const { task } = shown;
+  const { slots } = TASKS[task];
   const now = state();
-  preview.stop();
-  preview.before = panes.result.surface.picture = null;
-  for (const button of $("#tasks").children) button.ariaPressed = button.value === saved.task;
-  $("#about").textContent = $("#about").title = task.about;
-  $("#options").replaceChildren(...Object.entries(task.options).map(([name, spec]) =>
-    control(name, spec, now.options[name], (value) => {
-      now.options[name] = value;
-      changed();
-    })));
-  // A picture that cannot be had is reported by the render, beside its place.
-  const found = await Promise.all(SLOTS.map((slot) => now.files[slot] && picture(now.files[slot].id).catch(() => null)));
-  if (turn !== view.loading) return;
-  const example = found[1]?.bitmap;
-  SLOTS.forEach((slot, number) => {
-    const spec = task.slots[slot];
-    const { surface } = panes[slot];
-    let shown = spec.derived ? example : found[number]?.bitmap;
-    if (!shown && spec.paints === "labels" && example) {
-      shown = blankCanvas(...(slot === "before" ? [example.width, example.height] : BLANK_PLAN), BLANK_LABEL);
-    }
-    const layer = shown && spec.paints ? blankCanvas(shown.width, shown.height) : null;
-    Object.assign(surface, { picture: shown, layer, ring: null, filter: spec.derived ?? "none", layerOpacity: spec.paints === "mask" ? 0.6 : 1 });
-    const takesFiles = !spec.derived && !spec.note;
-    panes[slot].describe({
-      role: spec.role,
-      file: found[number] ? `${now.files[slot].name} · ${found[number].size}` : "",
-      empty: spec.note ?? (shown || !takesFiles ? "" : `${spec.optional ? "Optional: drop" : "Drop"}, paste or open a picture`),
-      takesFiles,
-      removable: spec.optional && found[number],
-      enlargeable: slot === "before" && shown,
+  resetViews(now);
+  const { frame } = timeline;
+  const scenes = scenesOf(task, now, { ...shown, pictures, preview, frame, labelOpacity: $("#opacity").valueAsNumber });
+  const { problem } = preview;
+  // A key's trouble is shown on the key's pane, and any other that has no pane on the result's.
+  const culprit = problem?.place in slots ? problem.place : problem?.place ? "after" : "result";
+  for (const [slot, pane] of Object.entries(panes)) {
+    pane.element.hidden = !scenes[slot];
+    if (!scenes[slot]) continue;
+    const view = { before: "example", after: "example", result: task === "texture" && "texture" }[slot] || "image";
+    pane.surface.show(scenes[slot], views[view]);
+    const file = now.files[placeOf(task, now.files, slot, frame)];
+    const { reading, refusal } = opener.status(slot);
+    const { size } = scenes[slot];
+    const { role = "Result", optional } = slots[slot] ?? {};
+    const isAsked = culprit === slot && problem?.kind === "incomplete";
+    const isUnmade = slot === "result" && preview.clip && !size;
+    pane.describe({
+      role: task === "animate" && slot === "after" ? `Key of frame ${frame}` : role,
+      name: reading ? `Reading ${reading}…` : (file?.name ?? ""),
+      size: size ? describeSize(size) : "",
+      empty: isUnmade ? "This frame is not made yet"
+        : size || file || !slots[slot] ? "" : `${optional && !isAsked ? "Optional: drop" : "Drop"}, paste or open a picture`,
+      takesFiles: slot in slots,
+      removable: optional && file,
     });
-  });
-  panes.result.describe({ role: "Result" });
-  for (const pane of Object.values(panes)) pane.surface.fit();
-  repaintLayers();
-  showView();
-  changed();
+    pane.tell(".refusal", refusal);
+    pane.tell(".request", isAsked && problem.message || null);
+    pane.tell(".error", (culprit === slot && problem?.kind === "error" && problem.message) || pictures.of(file).error);
+  }
+  const clip = task === "animate" && pictures.of(now.files.image);
+  timeline.show(clip.frames ? clip : null, clip ? keyFrames(now) : [], preview.clip?.count ?? 0);
+  $("#analogy").ariaBusy = pictures.isLoading;
+  showControls(now);
 }
 
-function showTools() {
-  const task = TASKS[saved.task];
-  const now = state();
-  $("#tools").hidden = !task.brush;
-  $("#colors").hidden = $('[data-tool="picker"]').hidden = !task.swatches;
-  for (const button of document.querySelectorAll("[data-tool]")) button.ariaPressed = button.dataset.tool === view.tool;
-  $("#size").value = now.size;
-  $("#color").value = now.color ?? "#000000";
-  $("#undo").disabled = $("#clear").disabled = !now.strokes.length;
-  $("#redo").disabled = !now.undone.length;
-  $("#swatches").replaceChildren(...(task.swatches ?? []).map((color, number) => {
-    const swatch = element("button", { title: `${color} (${number + 1})`, ariaLabel: color, onclick: () => studio.pick(color) });
-    swatch.style.background = color;
-    return swatch;
-  }));
+function showControls(now) {
+  const { task } = shown;
+  const { slots } = TASKS[task];
+  const [width, height] = (task === "paint" && layoutSize(now, pictures)) || [now.options.width, now.options.height];
+  showOptions({ ...now.options, width, height });
+  $("#analogy").className = [slots.before ? "pair" : slots.after ? "example" : "alone", shown.enlarged ? "enlarged" : ""].join(" ");
+  $("#undo").disabled = !work.last;
+  $("#redo").disabled = !work.next;
+  $("#clear").disabled = !paintedSheets().length;
+  const toggles = {
+    "#enlarge": [task === "paint" || task === "filter", shown.enlarged],
+    "#compare": [task !== "texture", shown.compares],
+    "#tiles": [task === "texture", shown.tiles],
+    "#corners": [task === "texture", now.options.corners],
+  };
+  for (const [button, [applies, isOn]] of Object.entries(toggles)) Object.assign($(button), { hidden: !applies, ariaPressed: Boolean(isOn) });
+  $("#opacity").parentElement.hidden = task !== "paint";
+  $("#save-frame").hidden = task !== "animate";
 }
 
-function showView() {
-  const { surface } = panes.result;
-  const slider = panes.result.part(".slider");
-  const isTexture = saved.task === "texture";
-  const comparing = view.compare && !isTexture;
-  $("#compare").disabled = isTexture;
-  $("#tiles").disabled = !isTexture;
-  $("#compare").ariaPressed = comparing;
-  $("#tiles").ariaPressed = view.tiles && isTexture;
-  slider.hidden = !comparing;
-  surface.repeats = view.tiles && isTexture ? 3 : 1;
-  surface.beneath = comparing ? preview.before ?? panes.image.surface.picture : null;
-  surface.split = slider.valueAsNumber;
-  surface.redraw();
-}
-
-function step(from, to) {
-  if (!from.length) return;
-  to.push(from.pop());
-  repaintLayers();
-  changed();
-}
-
-function setTool(tool) {
-  view.tool = tool;
-  showTools();
-}
-
-function setSize(size) {
-  state().size = Math.min(160, Math.max(2, size));
-  showTools();
-  save();
-}
-
-const surfaces = () => (view.hovered ? [view.hovered] : Object.values(panes)).map((pane) => pane.surface);
 const toggle = (name) => () => {
-  view[name] = !view[name];
-  showView();
+  shown[name] = !shown[name];
+  showPanes();
 };
+const surface = () => [tools.hovered, panes.result, panes.image].find((pane) => pane?.surface.scene.size)?.surface ?? panes.image.surface;
 
-$("#tasks").append(...Object.entries(TASKS).map(([value, { label }]) => element("button", {
-  value,
-  onclick() {
-    saved.task = value;
-    view.tool = "brush";
-    load();
-  },
-}, label)));
+$("#tasks").append(...Object.entries(TASKS).map(([value, { label }]) => element("button", { value, onclick: () => showTask(value) }, label)));
 $("#example").onclick = () => {
-  const mine = state().strokes.length > exampleState(saved.task).strokes.length;
-  if (mine && !confirm("Go back to the example, and lose what you painted here?")) return;
-  delete saved.tasks[saved.task];
-  load();
+  const isOwn = Object.values(state().files).some((file) => file && !isExample(file)) || paintedSheets().length;
+  edit({ example: true });
+  if (isOwn) say($("#note"), "Undo brings your own pictures, strokes and settings back.");
 };
-for (const button of document.querySelectorAll("[data-tool]")) button.onclick = () => setTool(button.dataset.tool);
-$("#size").oninput = (event) => setSize(event.target.valueAsNumber);
-$("#color").onchange = (event) => studio.pick(event.target.value);
-$("#undo").onclick = () => step(state().strokes, state().undone);
-$("#redo").onclick = () => step(state().undone, state().strokes);
-$("#clear").onclick = () => step([{ slot: state().strokes.at(-1).slot, clears: true }], state().strokes);
-$("#compare").onclick = toggle("compare");
+$("#undo").onclick = () => step("undo", work.last);
+$("#redo").onclick = () => step("redo", work.next);
+$("#clear").onclick = () => edit({ clears: paintedSheets() });
+$("#corners").onclick = () => setOption("corners", state().options.corners ? null : CORNERS);
+$("#enlarge").onclick = toggle("enlarged");
+$("#compare").onclick = toggle("compares");
 $("#tiles").onclick = toggle("tiles");
-$("#fit").onclick = () => Object.values(panes).forEach((pane) => pane.surface.fit());
-$("#options").onsubmit = window.ondragover = window.ondrop = (event) => event.preventDefault();
-panes.result.part(".slider").oninput = showView;
-panes.before.part(".enlarge").onclick = (event) => {
-  event.target.textContent = $("#analogy").classList.toggle("example-large") ? "Shrink" : "Enlarge";
+$("#opacity").oninput = showPanes;
+$("#fit").onclick = () => Object.values(views).forEach((view) => view.set());
+$("#actual").onclick = () => surface().scene.size && surface().zoomBy(1 / surface().scale);
+$("#options").onsubmit = (event) => event.preventDefault();
+$("#save-frame").onclick = () => pictures.download(state().files.image, timeline.frame).catch((error) => say($("#note"), error.message, true));
+panes.image.onCorners = (corners, isDone) => setOption("corners", corners, isDone);
+panes.result.onSplit = (split) => {
+  shown.split = split;
+  showPanes();
 };
-document.onpaste = ({ clipboardData }) => {
-  if (clipboardData.files.length) studio.setFile(view.hovered?.takesFiles ? view.hovered : panes.image, clipboardData.files[0]);
-};
+for (const pane of paneList) {
+  pane.part(".remove").onclick = () => replaceFile(shown.task, placeOf(shown.task, state().files, pane.slot, timeline.frame), null);
+}
 
-const pan = (across, down) => () => surfaces().forEach((surface) => surface.picture && surface.panBy(across, down));
-const zoom = (factor) => () => surfaces().forEach((surface) => surface.zoomBy(factor));
-const KEYS = {
-  b: () => setTool("brush"), e: () => setTool("eraser"), i: () => setTool("picker"), h: () => setTool("hand"),
-  "[": () => setSize(Math.floor(state().size / 1.2)), "]": () => setSize(Math.ceil(state().size * 1.2)),
-  c: () => $("#compare").click(), t: () => $("#tiles").click(), 0: () => $("#fit").click(),
-  "+": zoom(1.25), "=": zoom(1.25), "-": zoom(0.8),
-  arrowleft: pan(40, 0), arrowright: pan(-40, 0), arrowup: pan(0, 40), arrowdown: pan(0, -40),
-};
-document.onkeydown = (event) => {
-  const key = event.key.toLowerCase();
-  const typing = event.target.matches("select, [type=number]") || (event.target.matches("input") && key.startsWith("arrow"));
-  if (typing || $("#export").open) return;
-  let action = KEYS[key];
-  if (event.ctrlKey || event.metaKey) action = { z: () => $(event.shiftKey ? "#redo" : "#undo").click(), y: () => $("#redo").click() }[key];
-  else if (key === " " && view.hovered) action = () => (view.spaceHeld = true);
-  else if (/^[1-9]$/.test(key)) action = () => $("#swatches").children[key - 1]?.click();
-  if (action) event.preventDefault();
-  action?.();
-};
-document.onkeyup = window.onblur = () => (view.spaceHeld = false);
-
-setUpExport(order);
-load();
+setUpExport(studio);
+setUpKeys({ tools, timeline, surface });
+setUpWorks(work, showAddress);
+showTask(firstTask);

@@ -1,83 +1,132 @@
-// Keeping the result's pane up to date.
+// Keeping the result up to date: a quick sketch where that helps, then the real thing at full size.
 
-import { describeStage, say } from "./controls.js";
-import { frames } from "./server.js";
+import { $, coalesced, describeStage, say, sentence, sleep } from "./dom.js";
+import { Picture } from "./picture.js";
+import { bitmapOf, messages } from "./server.js";
 
-const $ = (selector) => document.querySelector(selector);
-
-const READY = "Up to date. Scroll to zoom, and hold Space to pan.";
+const PAUSE = 500; // milliseconds after a sketch, in which the next stroke may well begin
+const DUST_PIXELS = 400_000;
 
 export class Preview {
+  picture = null;
   field = null;
-  before = null; // what the server says to compare with, if not B
+  dust = null;
+  problem = null; // { kind, message, place }
+  clip = null; // { id, count }: the frames that are made
   #running = null;
+  #asked = null;
+  #subject = null;
 
-  constructor(panes, onPicture) {
-    this.panes = panes;
-    this.onPicture = onPicture;
+  /** `studio` has frame and centre; likeness(bitmap, box), which makes a Picture; and showPanes(). */
+  constructor(studio) {
+    this.studio = studio;
   }
 
-  stop() {
+  /** Leave the cores to something else. The next `update` goes on. */
+  pause() {
+    if (document.body.dataset.state !== "working") return;
     this.#running?.abort();
-    this.field = null;
-    document.body.dataset.state = "working";
+    this.#asked = null;
   }
 
-  async render(order) {
-    this.stop();
+  async update(order) {
+    const asked = JSON.stringify(order);
+    if (asked === this.#asked) return;
+    this.#running?.abort();
     const { signal } = (this.#running = new AbortController());
-    for (const pane of Object.values(this.panes)) pane.error = null;
-    let state = "failed";
+    const subject = JSON.stringify([order.task, order.files.image]);
+    if (subject !== this.#subject) this.picture = this.dust = null;
+    Object.assign(this, { field: null, problem: null, clip: null });
+    [this.#asked, this.#subject] = [asked, subject];
+    document.body.dataset.state = "working";
+    say($("#status"), describeStage("starting"));
     try {
-      for await (const frame of frames("render", order, signal)) {
-        const isPicture = ["preview", "before", "result"].includes(frame.kind);
-        const bitmap = isPicture && (await createImageBitmap(new Blob([frame.data])));
-        signal.throwIfAborted();
-        this.#take(frame, bitmap);
-        if (frame.kind === "result") state = "done";
+      if (await this.#follow("sketch", order, signal)) {
+        if (!this.problem) say($("#status"), "A sketch; the full-size result follows.");
+        await sleep(this.problem ? 0 : PAUSE);
       }
+      if (!this.problem) await this.#follow("render", order, signal);
     } catch (error) {
-      if (!signal.aborted) say($("#status"), error.message, true);
+      if (!signal.aborted) this.#fail({ kind: "error", message: error.message });
     }
-    if (!signal.aborted) document.body.dataset.state = state;
+    if (!signal.aborted) document.body.dataset.state = this.problem?.kind ?? "done";
   }
 
-  #take(frame, bitmap) {
-    if (frame.kind === "progress") {
-      $("#progress").value = frame.fraction;
-      say($("#status"), describeStage(frame.stage));
-    } else if (frame.kind === "error") {
-      say($("#status"), frame.slot ? "" : frame.message, true);
-      if (frame.slot) this.panes[frame.slot].error = frame.message;
-      this.onPicture(null);
-    } else if (frame.kind === "field") {
-      if ($("#status").textContent === READY) $("#status").append(" Hover over the result to see where it came from.");
-      this.field = { ...frame, places: new Uint16Array(frame.data.buffer) };
-    } else if (frame.kind === "before") {
-      this.before = bitmap;
+  /** Show the current frame of a clip, if it is made. */
+  showFrame = coalesced(async () => {
+    const { clip } = this;
+    const { frame } = this.studio;
+    if (!clip) return;
+    const bitmap = frame < clip.count && (await bitmapOf(`results/${clip.id}/frames/${frame}`).catch(() => null));
+    if (clip.id !== this.clip?.id) return;
+    this.picture = bitmap ? new Picture([bitmap.width, bitmap.height], bitmap) : null;
+    this.studio.showPanes();
+  });
+
+  /** Where in the example a point of the result came from. */
+  sourceOf(point) {
+    if (!this.field || point.some((share) => share < 0 || share >= 1)) return null;
+    const { size, places } = this.field;
+    const at = 2 * (Math.floor(point[1] * size[1]) * size[0] + Math.floor(point[0] * size[0]));
+    return [places[at + 1] / 0xffff, places[at] / 0xffff];
+  }
+
+  /** Returns whether anything came of it. */
+  async #follow(kind, order, signal) {
+    let isAnswered = false;
+    for await (const message of messages(kind, { order, centre: this.studio.centre }, signal)) {
+      const isPicture = ["glimpse", "sketch", "result"].includes(message.kind);
+      const bitmap = isPicture && (await createImageBitmap(new Blob([message.data])));
+      if (message.kind === "result" && order.task === "dust") message.dust = await dustOf(message);
+      signal.throwIfAborted();
+      this.#take(message, bitmap);
+      isAnswered ||= message.kind !== "progress";
+    }
+    return isAnswered;
+  }
+
+  #take(message, bitmap) {
+    const { kind, id } = message;
+    if (kind === "progress") {
+      $("#progress").value = message.fraction;
+      say($("#status"), describeStage(message.stage));
+    } else if (kind === "error" || kind === "incomplete") {
+      this.#fail(message);
+    } else if (kind === "field") {
+      this.field = { ...message, places: new Uint16Array(message.data.buffer) };
+    } else if (kind === "frames") {
+      const made = this.clip?.count ?? 0;
+      this.clip = message;
+      if (!made || (made <= this.studio.frame && this.studio.frame < message.count)) this.showFrame();
+      this.studio.showPanes();
+    } else if (kind === "clip") {
+      this.#finish(message);
     } else {
-      this.onPicture(bitmap);
-      performance.mark(frame.kind);
-      if (frame.notices) say($("#status"), frame.notices.map((text) => text.replace(/^found/, "Found")).join("\n") || READY);
+      if (kind === "result") {
+        this.picture = new Picture(message.size, bitmap, (part) => bitmapOf(`results/${id}/picture`, { json: part }));
+        this.dust = message.dust;
+        this.#finish(message);
+      } else {
+        this.picture = this.studio.likeness(bitmap, message.box);
+      }
+      performance.mark(kind);
+      this.studio.showPanes();
     }
   }
 
-  /** Ring the place in the example that the result's pixel came from. */
-  trace(point) {
-    const { field } = this;
-    const result = this.panes.result.surface.picture;
-    if (!field || !result) return;
-    const source = this.panes[field.source].surface;
-    source.ring = null;
-    if (point && source.picture) {
-      const wrap = this.panes.result.surface.repeats > 1 ? (share) => share - Math.floor(share) : (share) => share;
-      const [across, down] = [wrap(point[0] / result.width), wrap(point[1] / result.height)];
-      if (Math.min(across, down) >= 0 && Math.max(across, down) < 1) {
-        const at = 2 * (Math.floor(down * field.height) * field.width + Math.floor(across * field.width));
-        const [y, x] = field.places.subarray(at, at + 2);
-        source.ring = { x: (x / 0xffff) * source.picture.width, y: (y / 0xffff) * source.picture.height, radius: 0 };
-      }
-    }
-    source.redraw();
+  #finish({ notices }) {
+    say($("#status"), ["Up to date: this is what will be exported.", ...notices.map(sentence)].join("\n"));
   }
+
+  #fail(problem) {
+    Object.assign(this, { problem, picture: null, dust: null, clip: null });
+    say($("#status"), "");
+    this.studio.showPanes();
+  }
+}
+
+async function dustOf({ id, size }) {
+  const fetchPart = (part) => bitmapOf(`results/${id}/dust`, { json: part });
+  const factor = Math.min(1, Math.sqrt(DUST_PIXELS / (size[0] * size[1])), 8192 / Math.max(...size));
+  return new Picture(size, await fetchPart({ box: [0, 0, ...size], size: size.map((length) => Math.ceil(length * factor)) }), fetchPart);
 }

@@ -1,31 +1,59 @@
-// A canvas that shows a picture, and what is painted over it, at any zoom.
+// A canvas that shows a scene at any zoom. Points are shares of the scene's width and height.
 
-export function drawStroke(context, stroke) {
-  if (stroke.clears) return context.clearRect(0, 0, context.canvas.width, context.canvas.height);
-  context.globalCompositeOperation = stroke.erases ? "destination-out" : "source-over";
-  Object.assign(context, { strokeStyle: stroke.color, lineCap: "round", lineJoin: "round" });
-  let last = stroke.points[0];
-  for (const point of stroke.points) {
-    context.lineWidth = stroke.size * (point[2] ?? 1);
-    context.beginPath();
-    context.moveTo(last[0], last[1]);
-    context.lineTo(point[0] + 0.01, point[1]);
-    context.stroke();
-    last = point;
+import { clamp } from "./dom.js";
+
+const MOST_ZOOM = 40; // screen pixels to one of the picture's
+
+/** A zoom and a centre. Surfaces that share one move together. */
+export class View {
+  zoom = 1;
+  centre = [0.5, 0.5];
+
+  constructor(onChange) {
+    this.onChange = onChange;
+  }
+
+  set(zoom = 1, centre = [0.5, 0.5]) {
+    Object.assign(this, { zoom, centre });
+    this.onChange();
   }
 }
 
+function drawStroke(context, { color, width, erases, points }, [left, top, across, down]) {
+  context.globalCompositeOperation = erases ? "destination-out" : "source-over";
+  Object.assign(context, { strokeStyle: color, lineCap: "round", lineJoin: "round" });
+  const at = ([x, y]) => [left + x * across, top + y * down];
+  for (let next = 0; next < points.length; ) {
+    const pressure = points[next][2];
+    const [x, y] = at(points[Math.max(next - 1, 0)]);
+    context.lineWidth = Math.max(1, pressure * width * Math.sqrt(across * down));
+    context.beginPath();
+    context.moveTo(x + 0.01, y); // or a dab would have no length, and not be drawn
+    while (points[next]?.[2] === pressure) context.lineTo(...at(points[next++]));
+    context.stroke();
+  }
+}
+
+function blank(canvas, { width, height }) {
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const context = canvas.getContext("2d");
+  context.reset();
+  return context;
+}
+
 export class Surface {
-  picture = null;
-  layer = null; // a canvas of the picture's size, where one may paint
-  layerOpacity = 1;
-  filter = "none";
-  repeats = 1;
-  beneath = null; // shown left of `split`
-  split = 0;
-  ring = null; // { x, y, radius } in the picture's pixels
-  #zoom = 1;
-  #centre = [0.5, 0.5];
+  /**
+   * size: the width and height of everything in it; picture: what lies lowest;
+   * base: a picture or a colour under the strokes; marks: a picture that they can erase;
+   * strokes; opacity, of those three together; corners; repeats: tiles along each side;
+   * before: a picture that is shown left of `split`, a share of the canvas.
+   */
+  scene = {};
+  stroke = null; // the one being drawn
+  onDraw = () => {};
+  #painted = document.createElement("canvas"); // marks and strokes, kept for as long as they hold
+  #isPainted = false;
+  #layer = document.createElement("canvas");
   #due = false;
 
   constructor(canvas) {
@@ -38,101 +66,127 @@ export class Surface {
     }, { passive: false });
   }
 
-  /** Screen pixels to one of the picture's, and where its corner lies. */
-  get #placement() {
-    const { clientWidth, clientHeight } = this.canvas;
-    const { width, height } = this.picture;
-    const scale = (this.#zoom * Math.min(clientWidth / width, clientHeight / height)) / this.repeats;
-    return { scale, left: clientWidth / 2 - this.#centre[0] * width * scale, top: clientHeight / 2 - this.#centre[1] * height * scale };
-  }
-
-  pointAt(event) {
-    const { scale, left, top } = this.#placement;
-    const box = this.canvas.getBoundingClientRect();
-    return [(event.clientX - box.left - left) / scale, (event.clientY - box.top - top) / scale];
-  }
-
-  fit() {
-    this.#zoom = 1;
-    this.#centre = [0.5, 0.5];
+  show(scene, view) {
+    Object.assign(this, { scene, view });
     this.redraw();
+  }
+
+  /** The scene's left, top, width and height, in CSS pixels. */
+  get rectangle() {
+    const { clientWidth, clientHeight } = this.canvas;
+    const { size, repeats = 1 } = this.scene;
+    const scale = (this.view.zoom * Math.min(clientWidth / size[0], clientHeight / size[1])) / repeats;
+    const [width, height] = [size[0] * scale, size[1] * scale];
+    return [clientWidth / 2 - this.view.centre[0] * width, clientHeight / 2 - this.view.centre[1] * height, width, height];
+  }
+
+  /** The screen's own pixels to one of the picture's. */
+  get scale() {
+    return (this.rectangle[2] * devicePixelRatio) / this.scene.size[0];
+  }
+
+  pointAt({ clientX, clientY }) {
+    const [left, top, width, height] = this.rectangle;
+    const box = this.canvas.getBoundingClientRect();
+    return [(clientX - box.left - left) / width, (clientY - box.top - top) / height];
+  }
+
+  /** In CSS pixels from the canvas's corner. */
+  placeOf([x, y]) {
+    const [left, top, width, height] = this.rectangle;
+    return [left + x * width, top + y * height];
   }
 
   panBy(across, down) {
-    const { scale } = this.#placement;
-    this.#centre = [this.#centre[0] - across / scale / this.picture.width, this.#centre[1] - down / scale / this.picture.height];
-    this.redraw();
+    if (!this.scene.size) return;
+    const [, , width, height] = this.rectangle;
+    const { zoom, centre } = this.view;
+    this.view.set(zoom, [centre[0] - across / width, centre[1] - down / height].map((share) => clamp(share, -1, 2)));
   }
 
   zoomBy(factor, event) {
-    if (!this.picture) return;
-    const before = event && this.pointAt(event);
-    this.#zoom = Math.min(40, Math.max(0.5, this.#zoom * factor));
-    if (event) {
-      const [x, y] = this.pointAt(event);
-      const { scale } = this.#placement;
-      this.panBy((x - before[0]) * scale, (y - before[1]) * scale);
-    }
-    this.redraw();
+    if (!this.scene.size) return;
+    const { zoom, centre } = this.view;
+    const fixed = event ? this.pointAt(event) : centre;
+    const fitted = this.scale / zoom;
+    const wanted = clamp(zoom * factor, Math.min(0.5, 1 / fitted), Math.max(MOST_ZOOM / fitted, 2));
+    this.view.set(wanted, centre.map((share, n) => fixed[n] + ((share - fixed[n]) * zoom) / wanted));
   }
 
-  colorAt([x, y]) {
+  /** Of a label or a stroke as it is, however faintly it is shown. */
+  colorAt({ clientX, clientY }) {
+    const box = this.canvas.getBoundingClientRect();
+    const place = [clientX - box.left, clientY - box.top].map((at) => Math.floor(at * devicePixelRatio));
     const probe = new OffscreenCanvas(1, 1).getContext("2d");
-    for (const image of [this.picture, this.layer]) if (image) probe.drawImage(image, -Math.floor(x), -Math.floor(y));
+    for (const canvas of this.scene.strokes ? [this.canvas, this.#layer] : [this.canvas]) probe.drawImage(canvas, -place[0], -place[1]);
     const [red, green, blue, alpha] = probe.getImageData(0, 0, 1, 1).data;
     return alpha ? `#${[red, green, blue].map((value) => value.toString(16).padStart(2, "0")).join("")}` : null;
   }
 
-  redraw() {
+  redraw(isStroke = false) {
+    if (!isStroke) this.#isPainted = false;
     if (this.#due) return;
     this.#due = true;
     requestAnimationFrame(() => {
       this.#due = false;
       this.#draw();
+      this.onDraw();
     });
   }
 
   #draw() {
-    const { canvas, picture } = this;
-    const context = canvas.getContext("2d");
-    canvas.width = canvas.clientWidth * devicePixelRatio;
-    canvas.height = canvas.clientHeight * devicePixelRatio;
-    if (!picture) return;
-    const { scale, left, top } = this.#placement;
-    const [width, height] = [picture.width * scale, picture.height * scale];
-    context.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(context, { imageSmoothingEnabled: scale < 3, imageSmoothingQuality: "high", filter: this.filter });
-    const reach = (this.repeats - 1) / 2;
-    const snap = (at) => Math.round(at * devicePixelRatio) / devicePixelRatio; // or tiles would show hairlines
-    for (let row = -reach; row <= reach; row++) {
-      for (let column = -reach; column <= reach; column++) {
-        const [x, y] = [snap(left + column * width), snap(top + row * height)];
-        context.drawImage(picture, x, y, snap(left + (column + 1) * width) - x, snap(top + (row + 1) * height) - y);
+    const { canvas, scene } = this;
+    const size = { width: Math.round(canvas.clientWidth * devicePixelRatio), height: Math.round(canvas.clientHeight * devicePixelRatio) };
+    const context = blank(canvas, size);
+    if (!scene.size || !size.width || !size.height) return;
+    // On whole pixels, or 100% would be blurred and tiles would show hairlines.
+    const rectangle = this.rectangle.map((length) => Math.round(length * devicePixelRatio));
+    const [left, top, width, height] = rectangle;
+    const split = scene.before ? Math.round(scene.split * canvas.width) : 0;
+    this.#within(context, [split, 0, canvas.width, canvas.height], () => {
+      const reach = ((scene.repeats ?? 1) - 1) / 2;
+      for (let row = -reach; row <= reach; row++) {
+        for (let column = -reach; column <= reach; column++) {
+          scene.picture?.draw(context, [left + column * width, top + row * height, width, height], this);
+        }
       }
-    }
-    if (this.layer) {
-      context.globalAlpha = this.layerOpacity;
-      context.drawImage(this.layer, left, top, width, height);
-      context.globalAlpha = 1;
-    }
-    if (this.beneath) {
-      const divide = this.split * canvas.clientWidth;
-      context.save();
-      context.beginPath();
-      context.rect(0, 0, divide, canvas.clientHeight);
-      context.clip();
-      context.drawImage(this.beneath, left, top, width, height);
-      context.restore();
-      context.fillStyle = "#fff";
-      context.fillRect(divide - 1, 0, 2, canvas.clientHeight);
-    }
-    if (this.ring) {
-      context.beginPath();
-      context.arc(left + this.ring.x * scale, top + this.ring.y * scale, this.ring.radius * scale || 9, 0, 2 * Math.PI);
+    });
+    this.#within(context, [0, 0, split, canvas.height], () => scene.before?.draw(context, rectangle, this));
+    if (scene.strokes) this.#within(context, rectangle, () => this.#drawLayer(context, rectangle));
+    if (scene.corners) {
+      scene.corners.forEach(([x, y]) => context.lineTo(left + x * width, top + y * height));
+      context.closePath();
       for (const [strokeStyle, lineWidth] of [["#000a", 3.5], ["#fff", 1.5]]) {
-        Object.assign(context, { strokeStyle, lineWidth });
-        context.stroke();
+        Object.assign(context, { strokeStyle, lineWidth: lineWidth * devicePixelRatio }).stroke();
       }
     }
+    for (const picture of [scene.picture, scene.before, scene.base, scene.marks]) picture?.sharpen?.(rectangle, this);
+  }
+
+  #within(context, rectangle, draw) {
+    const path = new Path2D();
+    path.rect(...rectangle);
+    context.save();
+    context.clip(path);
+    draw();
+    context.restore();
+  }
+
+  #drawLayer(context, rectangle) {
+    const { marks, strokes, base, opacity = 1 } = this.scene;
+    if (!this.#isPainted) {
+      const painted = blank(this.#painted, this.canvas);
+      marks?.draw(painted, rectangle, this);
+      for (const stroke of strokes) drawStroke(painted, stroke, rectangle);
+      this.#isPainted = true;
+    }
+    const layer = blank(this.#layer, this.canvas);
+    layer.drawImage(this.#painted, 0, 0);
+    if (this.stroke) drawStroke(layer, this.stroke, rectangle);
+    layer.globalCompositeOperation = "destination-over";
+    if (typeof base === "string") Object.assign(layer, { fillStyle: base }).fillRect(...rectangle);
+    else base?.draw(layer, rectangle, this);
+    context.globalAlpha = opacity;
+    context.drawImage(this.#layer, 0, 0);
   }
 }

@@ -1,123 +1,185 @@
-// What each task shows, and the example that it opens with.
+// What each task shows, the example that it opens with, and what its state asks of the server.
 
-const choice = (label, choices) => ({ label, choices });
+const choice = (label, choices, value = Object.keys(choices)[0]) => ({ label, choices, value });
 const range = (label, min, max, step, value) => ({ label, min, max, step, value });
 const toggle = (label, value = false) => ({ label, value });
-const side = (label) => ({ label, min: 8, max: 8192, value: 1024 });
+const side = (label, value) => ({ label, min: 8, max: 8192, value });
 
 const quality = choice("Quality", { normal: "Normal", draft: "Draft", best: "Best" });
 const seed = { label: "Variation", min: 0, max: 9999, value: 0 };
 const coherence = range("Coherence", 0, 10, 0.5, 1);
-const color_from = choice("Colours", { auto: "The image’s", example: "The example’s" });
-const MASK = "#ff2d78";
+const strength = range("Strength", 0, 2, 0.1, 1);
+const method = choice("Method", { semantic: "Semantic", local: "Local (no download)" });
+const MASK = { color: "#ff2d78", opacity: 0.6 };
+const INKS = ["#5a9ad8", "#5f8f3c", "#dca284", "#7a5230", "#c03030", "#e6c84a", "#888888"];
 
-// A slot with `derived` has no file: it shows the after-picture through that CSS filter.
+export const BLANK_LABEL = "#28aa3c";
+export const LETTERS = { before: "A", after: "A′", image: "B", result: "B′" };
+
 export const TASKS = {
   filter: {
     label: "Filter",
     about: "Whatever turned A into A′ is done to B.",
     slots: { before: { role: "Before" }, after: { role: "After" }, image: { role: "Image" } },
     options: {
-      method: choice("Method", { "": "Automatic", fit: "Fit only", patches: "Patches only", classic: "Classic (2001)" }),
-      color_from, coherence, quality, seed,
+      method: choice("Method", {
+        "": "Automatic", local: "Local (no download)", fit: "Fit only", patches: "Patches only", classic: "Classic (2001)",
+      }),
+      strength,
+      scale: range("Mark size", 0.3, 4, 0.1, 1),
+      color_from: choice("Colours", { auto: "The image’s", example: "The example’s" }),
+      coherence, quality, seed,
     },
     example: { before: "coffee.jpg", after: "coffee-oil.jpg", image: "cat.jpg" },
+  },
+  grade: {
+    label: "Grade",
+    about: "B takes the tone and colour of a finished photo.",
+    slots: { after: { role: "Finished photo" }, image: { role: "Image" } },
+    options: { strength, method },
+    example: { after: "astronaut-graded.jpg", image: "cat.jpg" },
   },
   stylize: {
     label: "Stylize",
     about: "B is repainted with the marks of a painting or a texture.",
-    slots: { before: { role: "Smoothed", derived: "blur(2px)" }, after: { role: "Style" }, image: { role: "Image" } },
-    options: { strength: range("Strength", 0, 2, 0.1, 1), scale: range("Stroke size", 0.3, 4, 0.1, 1), color_from, quality, seed },
-    example: { after: "coffee-oil.jpg", image: "astronaut.jpg" },
+    slots: { after: { role: "Style" }, image: { role: "Image" } },
+    options: {
+      strength,
+      scale: range("Mark size", 0.3, 4, 0.1, 1),
+      color_from: choice("Colours", { example: "The style’s", image: "The image’s" }),
+      method, quality, seed,
+    },
+    example: { after: "coffee-oil.jpg", image: "cat.jpg" },
   },
   paint: {
     label: "Paint",
-    about: "Paint on B with the colours of A.",
+    about: "Label the photo on A, then paint on B with the same colours.",
     slots: {
-      before: { role: "Labels", paints: "labels", optional: true },
+      before: { role: "Labels", paints: true, optional: true },
       after: { role: "Photo" },
-      image: { role: "New labels", paints: "labels", optional: true },
+      image: { role: "Layout", paints: true, optional: true },
     },
-    options: { coherence, flip: toggle("Use mirror images"), quality, seed },
-    swatches: ["#f0d23c", "#28aa3c", "#c82828", "#2864dc", "#a040c0"],
-    brush: 44,
+    options: { width: side("Width", null), height: side("Height", null), coherence, flip: toggle("Mirror images"), quality, seed },
+    brush: { size: 40, swatches: ["#f0d23c", BLANK_LABEL, "#c82828", "#2864dc", "#a040c0"] },
     example: { before: "garden-labels.png", after: "garden.jpg", image: "garden-plan.png" },
   },
   colorize: {
     label: "Colorize",
-    about: "A stroke on B colours its own object.",
-    slots: {
-      before: { role: "In grey", derived: "grayscale(1)" },
-      after: { role: "Reference", optional: true },
-      image: { role: "Photo and hints", paints: "hints" },
-    },
+    about: "It needs no reference. A stroke on B colours its own object.",
+    slots: { after: { role: "Reference", optional: true }, image: { role: "Photo and hints", paints: true } },
     options: {
-      method: choice("Method", { semantic: "Semantic (downloads 88 MB once)", local: "Local" }),
+      method,
       saturation: range("Saturation", 0, 2, 0.05, 1),
+      restore_levels: toggle("Restore levels"),
+      only_hints: toggle("Only hints"),
     },
-    swatches: ["#5a9ad8", "#5f8f3c", "#dca284", "#7a5230", "#c03030", "#e6c84a", "#888888"],
-    brush: 8,
-    example: { after: "cat.jpg", image: "cat-grey.jpg" },
-    exampleOptions: { method: "local" },
+    brush: { size: 10, swatches: INKS },
+    example: { image: "cat-grey.jpg" },
   },
   texture: {
     label: "Texture",
     about: "Paint over whatever should be left out.",
-    slots: {
-      before: { note: "A texture needs no guide." },
-      after: { note: "The example, on the right, is all that it learns from." },
-      image: { role: "Example", paints: "mask" },
-    },
+    slots: { image: { role: "Example", paints: true } },
     options: {
-      width: side("Width"), height: side("Height"), tile: toggle("Seamless", true),
-      flip: toggle("Flips"), rotate: toggle("Turns"), quality, seed,
+      width: side("Width", 1024), height: side("Height", 1024), tile: toggle("Seamless", true),
+      flip: toggle("Flips"), rotate: toggle("Turns"),
+      keep_perspective: toggle("Keep perspective"), keep_light: toggle("Keep light"), quality, seed,
     },
-    color: MASK,
-    brush: 50,
+    brush: { size: 50, ...MASK },
     example: { image: "gravel.jpg" },
   },
   fill: {
     label: "Fill",
     about: "Paint over whatever should go.",
-    slots: {
-      before: { note: "A hole is filled from its surroundings, or from an example." },
-      after: { role: "Example", optional: true },
-      image: { role: "Image and mask", paints: "mask" },
-    },
+    slots: { after: { role: "Fill from", optional: true }, image: { role: "Image and mask", paints: true } },
     options: { quality, seed },
-    color: MASK,
-    brush: 30,
+    brush: { size: 30, ...MASK },
     example: { image: "rocket.jpg" },
-    exampleStroke: { size: 40, points: [[196, 112], [196, 392]] },
+    exampleStroke: { color: MASK.color, width: 0.085, points: [[0.306, 0.262, 1], [0.309, 0.918, 1]] },
+  },
+  dust: {
+    label: "Dust",
+    about: "What is found is marked on B. Brush what it missed, and erase what is no dust.",
+    slots: { image: { role: "Scan and mask", paints: true } },
+    options: { sensitivity: range("Sensitivity", 0, 2, 0.1, 1) },
+    brush: { size: 14, ...MASK },
+    example: { image: "astronaut-scan.png" },
   },
   upscale: {
     label: "Upscale",
-    about: "The preview shows the middle of the picture.",
-    slots: {
-      before: { role: "Reduced", derived: "blur(1.5px)" },
-      after: { role: "Sharp", optional: true },
-      image: { role: "Image" },
+    about: "Zoom in, or press 100%, to see its real pixels.",
+    slots: { after: { role: "Sharp example", optional: true }, image: { role: "Image" } },
+    options: {
+      scale: range("Scale", 1.25, 8, 0.25, 2),
+      restore: toggle("Restore", true),
+      pixel_art: choice("Pixel art", { "": "If it looks so", true: "Yes", false: "No" }),
+      detail: toggle("Invent detail"),
+      quality,
     },
-    options: { scale: range("Scale", 1.25, 8, 0.25, 3), detail: toggle("Invent detail from the example"), quality },
     example: { image: "cat.jpg" },
+  },
+  animate: {
+    label: "Animate",
+    about: "Choose a frame, then paint on it or drop in a painted copy. The rest follows.",
+    slots: { after: { role: "Key", optional: true }, image: { role: "Clip", paints: true } },
+    options: { method, seed },
+    brush: { size: 20, swatches: INKS },
+    example: { image: "cat.webp", "0 example-cat.webp": "cat-key.jpg" },
   },
 };
 
-export const BLANK_LABEL = "#28aa3c";
-export const BLANK_PLAN = [640, 480];
+export const isExample = (file) => Boolean(file?.id.startsWith("example-"));
 
-/** A task's state as its example has it. */
 export function exampleState(name) {
-  const task = TASKS[name];
-  const files = Object.entries(task.example).map(([slot, file]) => [slot, { id: `example-${file}`, name: file }]);
-  const options = Object.entries(task.options).map(([key, o]) => [key, o.choices ? Object.keys(o.choices)[0] : o.value]);
-  const strokes = task.exampleStroke ? [{ slot: "image", color: task.color, ...task.exampleStroke }] : [];
+  const { example, options, exampleStroke } = TASKS[name];
+  const files = Object.fromEntries(Object.entries(example).map(([place, file]) => [place, { id: `example-${file}`, name: file }]));
   return {
-    files: Object.fromEntries(files),
-    options: { ...Object.fromEntries(options), ...task.exampleOptions },
-    color: task.color ?? task.swatches?.[0],
-    size: task.brush,
-    strokes,
-    undone: [],
+    files,
+    options: Object.fromEntries(Object.entries(options).map(([key, { value }]) => [key, value])),
+    strokes: exampleStroke ? { [sheetOf(name, files, "image")]: [exampleStroke] } : {},
+  };
+}
+
+/** What strokes on a pane belong to. It names their picture, so that they come and go with it. */
+export function sheetOf(task, files, slot, frame) {
+  if (task === "animate") return `${frame} ${files.image.id}`;
+  return `${slot} ${files[task === "paint" && slot === "before" ? "after" : slot]?.id ?? "blank"}`;
+}
+
+/** Where a pane's file is in the state. A key belongs to one frame of one clip. */
+export const placeOf = (task, files, slot, frame) => (task === "animate" && slot === "after" ? sheetOf(task, files, slot, frame) : slot);
+
+/** The frames of the open clip that have a key, from a file or painted. */
+export function keyFrames({ files, strokes }) {
+  const sheets = [...Object.keys(files).filter((place) => files[place]), ...Object.keys(strokes)];
+  const own = sheets.map((sheet) => sheet.split(" ")).filter(([, id]) => id === files.image.id);
+  return [...new Set(own.map(([frame]) => Number(frame)))];
+}
+
+/** The edit that puts `file` in a place, with whatever it makes meaningless. */
+export function opening(task, state, place, file) {
+  const edit = { task, files: { [place]: file } };
+  const { files, options } = state;
+  const dropExample = (other) => isExample(files[other]) && other !== place && (edit.files[other] = null);
+  if (file && place !== "image" && TASKS[task].slots.before) {
+    ["before", "after", ...(task === "paint" ? ["image"] : [])].forEach(dropExample);
+  }
+  if (task === "paint" && "image" in edit.files) edit.options = { width: null, height: null };
+  if (options.corners) edit.options = { corners: null };
+  return edit;
+}
+
+/** All that decides the result. */
+export function orderOf(task, state) {
+  const { files, strokes, options } = state;
+  const present = (entries) => Object.fromEntries(entries.filter(([, value]) => (value ?? "") !== ""));
+  const slots = Object.keys(TASKS[task].slots);
+  const keys = task === "animate" ? keyFrames(state).map((frame) => [frame, sheetOf(task, files, "image", frame)]) : [];
+  const sheets = task === "animate" ? keys : slots.map((slot) => [slot, sheetOf(task, files, slot)]);
+  return {
+    task,
+    files: present([...slots.map((slot) => [slot, files[slot]]), ...keys.map(([frame, sheet]) => [frame, files[sheet]])]),
+    strokes: present(sheets.map(([place, sheet]) => [place, strokes[sheet]])),
+    options: present(Object.entries(options)),
   };
 }

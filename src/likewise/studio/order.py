@@ -1,0 +1,101 @@
+"""What the page asks for: one task's pictures, strokes and options."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, StringConstraints
+
+import likewise
+
+Task = Literal[
+    "filter",
+    "grade",
+    "stylize",
+    "paint",
+    "colorize",
+    "texture",
+    "fill",
+    "dust",
+    "upscale",
+    "animate",
+]
+Format = Literal["png", "jpg", "tif", "webp", "avif", "mp4", "mov", "webm", "gif"]
+Word = Annotated[str, StringConstraints(max_length=96)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=255)]
+Place = Annotated[str, StringConstraints(pattern=r"^(before|after|image|[0-9]{1,9})$")]
+"""A, A' or B; or a frame's number, for the key that belongs to it."""
+Share = Annotated[float, Field(allow_inf_nan=False)]
+"""Of a picture's width or height, so that it means the same at any size."""
+Side = Annotated[int, Field(ge=8, le=8192)]
+Size = tuple[int, int]
+"""A width and a height."""
+
+
+class File(BaseModel, frozen=True, extra="forbid"):
+    id: Word
+    name: Name
+    """Only ever shown: the bytes are kept under the identifier."""
+
+
+class Stroke(BaseModel, frozen=True, extra="forbid"):
+    color: Annotated[str, StringConstraints(pattern=r"^#[0-9a-f]{6}$")]
+    width: Annotated[float, Field(gt=0, allow_inf_nan=False)]
+    """As a share of the square root of the picture's area."""
+    erases: bool = False
+    points: Annotated[tuple[tuple[Share, Share, Share], ...], Field(min_length=1)]
+    """Each has x, y and the share of the width that the pen's pressure gives."""
+
+
+class Options(BaseModel, frozen=True, extra="forbid"):
+    """Only these reach a verb: never one that names a path."""
+
+    method: Word | None = None
+    color_from: Word | None = None
+    quality: Word | None = None
+    coherence: float | None = None
+    strength: float | None = None
+    scale: float | None = None
+    saturation: float | None = None
+    sensitivity: float | None = None
+    seed: int | None = None
+    width: Side | None = None
+    height: Side | None = None
+    corners: Annotated[tuple[tuple[Share, Share], ...], Field(max_length=4)] | None = None
+    tile: bool | None = None
+    flip: bool | None = None
+    rotate: bool | None = None
+    keep_perspective: bool | None = None
+    keep_light: bool | None = None
+    only_hints: bool | None = None
+    restore_levels: bool | None = None
+    detail: bool | None = None
+    restore: bool | None = None
+    pixel_art: bool | None = None
+
+
+class Order(BaseModel, extra="forbid"):
+    """Everything that decides a result."""
+
+    task: Task
+    files: dict[Place, File] = {}
+    strokes: dict[Place, tuple[Stroke, ...]] = {}
+    options: Options = Options()
+
+
+class Request(BaseModel, extra="forbid"):
+    tab: Word
+    order: Order
+    centre: tuple[Share, Share] = 0.5, 0.5
+    """Of what the user is looking at."""
+    format: Format = "png"
+
+
+class PlaceError(likewise.InputError):
+    """One that is shown on the picture that it is about."""
+
+    def __init__(self, place: str, message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+class IncompleteError(PlaceError):
+    """No fault: the user has yet to supply something."""

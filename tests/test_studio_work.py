@@ -1,0 +1,162 @@
+"""In a browser: no work is lost."""
+
+import re
+import stat
+import sys
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from helpers import noise, photo, write
+from studio import eventually, running
+
+RED, GREEN, SPOT = [200, 40, 40], [40, 170, 60], (28, 80)
+
+
+def paint_red(tab, state="done"):
+    tab.page.keyboard.press("3")
+    return tab.stroke((70, 28), (90, 28), state=state)
+
+
+def reopened(tab):
+    tab.page.goto(tab.address)
+    return tab.settle()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the data folder is moved by XDG_DATA_HOME")
+def test_work_outlasts_the_server_is_private_and_can_be_deleted(new_tab, tmp_path):
+    home, mine = tmp_path / "data", write(tmp_path / "mine.png", photo("cat", 2))
+    with running(None, XDG_DATA_HOME=home) as server:
+        old = new_tab(server.address).begin("upscale").open("image", mine)
+        paint_red(old.click("#tasks [value=paint]").set("seed", 7)).saved()
+        result = old.shown()
+    old.page.locator("#stopped").wait_for()
+    assert "Your work is saved. Run likewise studio again" in old.text("#stopped")
+    for _ in range(3):
+        old.page.keyboard.press("Escape")
+        old.page.locator("#stopped").wait_for()
+    kept = [path for path in home.rglob("*") if path.is_file()]
+    assert len(kept) == 2
+    assert not any(stat.S_IMODE(p.stat().st_mode) & 0o77 for k in kept for p in (k, k.parent))
+
+    mine.unlink()
+    with running(None, "--port", urlsplit(server.address).port, XDG_DATA_HOME=home) as server:
+        tab = reopened(new_tab(server.address))
+        assert tab.shown("image")[SPOT].tolist() == RED
+        assert np.array_equal(tab.shown(), result)
+        assert tab.press("Control+z").shown("image")[SPOT].tolist() == GREEN
+        assert tab.click("#tasks [value=upscale]").names() == ["", "mine.png"]
+        tab.page.click("#open-works")
+        assert "mine.png" in tab.text("#work-list li")
+        with tab.page.expect_navigation():
+            tab.page.get_by_role("button", name="Delete").click()
+        tab.page.locator("#before .name", has_text="garden").wait_for()
+        assert tab.settle().shown("image")[SPOT].tolist() == GREEN
+    assert not [path for path in home.rglob("*") if path.is_file()]
+
+
+def test_work_outlasts_its_tab_and_two_tabs_keep_their_own(tab, new_tab):
+    paint_red(tab.begin("paint"), state=None).page.close()
+    first = new_tab(tab.address)
+    eventually(lambda: reopened(first).shown("image")[SPOT].tolist() == RED)
+    second = reopened(new_tab(tab.address))
+    second.set("seed", 1).saved()
+    first.set("seed", 2).saved()
+    assert "goes on as a copy" in first.text("#note")
+    for each, seed in (first, "2"), (second, "1"):
+        each.page.reload()
+        assert each.settle().page.input_value("[name=seed]") == seed
+        assert each.shown("image")[SPOT].tolist() == RED
+
+
+def test_one_history_undoes_strokes_pictures_settings_and_the_example(tab, tmp_path):
+    def state():
+        task = tab.text("#tasks [aria-pressed=true]")
+        return task, tab.names(), tab.page.input_value("[name=seed]"), tab.shown("image").tolist()
+
+    mine, states = write(tmp_path / "mine.png", np.full((120, 160, 3), GREEN, np.uint8)), []
+    tab.begin("paint")
+    for change in (
+        lambda: paint_red(tab),
+        lambda: tab.open("image", mine),
+        lambda: paint_red(tab),
+        lambda: tab.set("seed", 3),
+        lambda: tab.click("#image .remove"),
+        lambda: tab.click("#example"),
+    ):
+        states.append(state())
+        change()
+        assert state() != states[-1]
+    last = state()
+    tab.click("#tasks [value=fill]").set("seed", 5).press("Control+z")
+    for earlier in states[::-1]:
+        tab.press("Control+z")
+        assert state() == earlier
+    assert tab.page.is_disabled("#undo")
+    for _ in states:
+        tab.page.keyboard.press("Control+Shift+z")
+    tab.settle()
+    assert state() == last
+
+
+def test_no_number_of_later_files_costs_a_picture_or_its_strokes(tab, tmp_path):
+    mine = write(tmp_path / "mine.png", photo("rocket", 4))
+    tab.begin("fill").open("image", mine, "incomplete").stroke((30, 40), (30, 60)).saved()
+    before = tab.shown("image"), tab.shown()
+    for number in range(110):
+        data = write(tmp_path / "other.png", noise(4, 4, seed=number)).read_bytes()
+        assert tab.page.request.post(f"{tab.address}files?name=other.png", data=data).ok
+    tab.page.reload()
+    assert np.array_equal((tab.settle().shown("image"), tab.shown()), before)
+
+
+def test_deleting_a_work_spares_what_another_uses(tab, tmp_path, server):
+    shared, own = (write(tmp_path / f"{n}.png", noise(20, 20, seed=500 + n)) for n in (0, 1))
+    tab.begin("upscale").open("image", shared).open("image", own).saved()
+    tab.begin("upscale").open("image", shared).export(tmp_path)
+    tab.page.keyboard.press("Escape")
+    tab.page.click("#open-works")
+    tab.page.locator("#work-list li", has_text="1.png").get_by_text("Delete").click()
+    tab.page.locator("#work-list li", has_text="1.png").wait_for(state="detached")
+    kept = [path.read_bytes() for path in (server.folder / "files").iterdir()]
+    assert (shared.read_bytes() in kept, own.read_bytes() in kept) == (True, False)
+    assert tab.page.request.get(tab.address + tab.page.get_attribute("#download", "href")).ok
+
+
+def test_undo_during_a_drag_gives_up_only_that_stroke(tab):
+    before = tab.begin("fill").stroke((70, 40), (70, 60)).shown("image"), tab.shown()
+    tab.page.mouse.move(*tab.at("image", 50, 40))
+    tab.page.mouse.down()
+    tab.page.mouse.move(*tab.at("image", 50, 50))
+    assert not np.array_equal(tab.shown("image"), before[0])
+    tab.page.keyboard.press("Control+z")
+    tab.page.mouse.move(*tab.at("image", 50, 60))
+    tab.page.mouse.up()
+    assert np.array_equal((tab.settle().shown("image"), tab.shown()), before)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_a_full_disk_is_told_until_there_is_room_and_then_all_is_saved(tab, server):
+    import resource
+
+    limits = resource.prlimit(server.pid, resource.RLIMIT_FSIZE)
+    tab.begin("paint")
+    try:
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (60, limits[1]))
+        paint_red(tab)
+        assert tab.text("#status").startswith("Up to date")
+        assert re.search("not saved.*make room", tab.text("#unsaved:visible"))
+    finally:
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, limits)
+    tab.saved()
+    assert tab.page.is_hidden("#unsaved")
+    tab.page.reload()
+    assert tab.settle().shown("image")[SPOT].tolist() == RED
+
+
+def test_clear_clears_every_pane(tab):
+    before = tab.begin("paint").shown("before"), tab.shown("image")
+    paint_red(tab).stroke((20, 20), (40, 20), slot="before")
+    assert not np.array_equal(tab.shown("before"), before[0])
+    tab.click("#clear")
+    assert np.array_equal((tab.shown("before"), tab.shown("image")), before)
