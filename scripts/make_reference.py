@@ -51,7 +51,7 @@ def members(kind):
     body = ast.parse(textwrap.dedent(inspect.getsource(kind))).body[0].body
     for node in body:
         if isinstance(node, ast.FunctionDef) and node.name == "__init__":
-            body = node.body + body
+            body = [*node.body, ast.Pass(), *body]  # or the class's docstring would follow
     for node, following in pairwise([*body, None]):
         if isinstance(node, ast.FunctionDef):
             member, name, text = getattr(kind, node.name), node.name, ast.get_docstring(node)
