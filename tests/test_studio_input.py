@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 from helpers import PICTURES, photo, write
+from PIL import Image
 from studio import eventually, running
 
 COPY = """async () => {
@@ -77,18 +78,36 @@ def test_of_two_files_for_a_pane_the_later_wins_and_export_waits_for_it(tab, tmp
     assert "226x150" in tab.text("#export-status")
 
 
-def test_a_bad_files_message_stays_and_is_text(tab, tmp_path):
+def test_a_bad_files_message_stays_and_is_text(tab, tmp_path, server):
     (bad := tmp_path / "<img src=x>.png").write_text("not a picture")
     tab.begin("upscale").open("image", bad).open("after", PICTURES / "coffee.jpg")
     assert tab.text("#image .refusal:visible").startswith("<img src=x>.png is not an image")
     assert tab.names() == ["coffee.jpg", "cat.jpg"]
     tab.open("image", PICTURES / "cat.webp")
     assert tab.text("#image .refusal") == "cat.webp is a clip; open it under Animate."
+    assert not list((server.folder / "files").glob("*.webp"))
 
 
 def test_a_broken_connection_is_explained(tab):
     tab.begin("fill").page.route("**/render", lambda route: route.abort())
     assert "start it again" in tab.set("seed", 1, "error").text("#result .error")
+    tab.page.unroute("**/render")
+    assert tab.click("#retry").page.is_hidden("#result .error")
+
+
+def test_keys_that_are_dropped_with_their_clip_find_their_frames(tab, tmp_path, weights):
+    frames = [Image.fromarray(np.roll(photo("cat", 6), n, 1)) for n in range(6)]
+    frames[0].save(clip := tmp_path / "mine.gif", save_all=True, append_images=frames[1:])
+    keys = [write(tmp_path / f"key-{n}.png", 255 - photo("cat", 6)) for n in (1, 4, 6)]
+    held = held_uploads(tab.begin("animate"), clip.name + "*")
+    tab.drop("#image", clip, *keys)
+    tab.page.click("#open-them")
+    eventually(lambda: tab.names() and held)
+    tab.page.wait_for_timeout(300)  # so that the keys come first
+    held.pop().continue_()
+    marks = [mark.get_attribute("title") for mark in tab.settle().page.locator(".key").all()]
+    assert sorted(marks) == ["Frame 1 has a key", "Frame 4 has a key"]
+    assert tab.text("#after .refusal").startswith("mine.gif has no frame 6")
 
 
 def test_a_failed_download_is_explained_and_local_still_works(new_tab, tmp_path):

@@ -210,13 +210,14 @@ def test_compare_is_dragged_and_keeps_transparency_apart(tab, tmp_path):
 
 
 def test_a_large_upscale_is_sketched_unless_it_is_past_the_limit(tab, tmp_path):
-    tab.begin("upscale").set("scale", 8).page.route("**/render", lambda route: None)
+    tab.begin("upscale").set("scale", 8).page.route("**/render", lambda route: None, times=1)
     tab.open("image", write(tmp_path / "large.jpg", noise(400, 600)), None)
-    tab.page.locator("#status", has_text="A sketch").wait_for()
+    tab.page.wait_for_event("request", lambda request: request.url.endswith("/render"))
+    assert tab.text("#status").startswith("A sketch")
     assert tab.text("#result .size") == "4800\u00d73200"
     tab.page.evaluate("performance.clearMarks()")
     tab.open("image", write(tmp_path / "huge.jpg", np.zeros((3000, 4000), np.uint8)), "error")
-    assert re.match("huge.jpg .* limit", tab.text("#image .error"))
+    assert re.match("huge.jpg .* limit .* lower Scale", tab.text("#image .error"))
     assert tab.page.evaluate("performance.getEntriesByType('mark').length") == 0
 
 
@@ -248,3 +249,37 @@ def test_a_clip_is_scrubbed_painted_played_and_exported(tab, tmp_path, weights):
     assert len(made) == 8
     assert np.abs(made.frame(7).color - (255 - key)).mean() < 6
     tab.press("Escape").open("image", PICTURES / "cat.webp", "incomplete")
+
+
+def test_other_tasks_go_on_during_an_export(tab, tmp_path, weights):
+    held = []
+    tab.begin("animate").page.route("**/export", lambda route: held.append(route), times=1)
+    tab.page.click("#open-export")
+    tab.page.click("#start-export")
+    tab.press("Escape").click("#tasks [value=upscale]").set("scale", 3)
+    assert tab.text("#result .size") == "1353\u00d7900"
+    tab.page.click("#open-export")
+    held.pop().continue_()
+    assert tab.text("#download:visible") == "cat-animate.webp"
+    marks = tab.page.evaluate("performance.getEntriesByName('result').length")
+    expected = likewise.upscale(PICTURES / "cat.jpg", scale=3).pixels
+    tab.press("Escape").click("#actual")
+    eventually(lambda: shows(tab, "result", expected))
+    assert tab.page.evaluate("performance.getEntriesByName('result').length") == marks
+
+    for number in range(3):  # other tabs take its place on the server, so it is made again
+        tab.page.request.post(
+            f"{tab.address}sketch", data={"tab": f"{number}", "order": {"task": "dust"}}
+        )
+    tab.click("#fit").canvas()
+    tab.click("#actual")
+    eventually(lambda: shows(tab, "result", expected))
+    tab.page.reload()
+    tab.settle().click("#tasks [value=animate]").page.click("#open-export")
+    assert len(likewise.Clip(tab.download("#download", tmp_path))) == 24
+
+
+def test_what_is_too_small_for_a_sketch_still_fills(tab, tmp_path):
+    tab.begin("fill").open("after", write(tmp_path / "swatch.png", noise(12, 12, 3)))
+    large = write(tmp_path / "large.jpg", np.zeros((1200, 1800, 3), np.uint8))
+    assert tab.open("image", large, "incomplete").stroke((50, 50)).shown()[50, 50].any()

@@ -88,7 +88,7 @@ def test_one_history_undoes_strokes_pictures_settings_and_the_example(tab, tmp_p
         change()
         assert state() != states[-1]
     last = state()
-    tab.click("#tasks [value=fill]").set("seed", 5).press("Control+z")
+    tab.click("#tasks [value=fill]").set("seed", 5).click("#tasks [value=paint]")
     for earlier in states[::-1]:
         tab.press("Control+z")
         assert state() == earlier
@@ -97,6 +97,7 @@ def test_one_history_undoes_strokes_pictures_settings_and_the_example(tab, tmp_p
         tab.page.keyboard.press("Control+Shift+z")
     tab.settle()
     assert state() == last
+    assert tab.click("#tasks [value=fill]").page.input_value("[name=seed]") == "5"
 
 
 def test_no_number_of_later_files_costs_a_picture_or_its_strokes(tab, tmp_path):

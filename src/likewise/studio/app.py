@@ -27,7 +27,7 @@ from likewise.studio.session import Rendering, Session
 from likewise.studio.stream import Work, messages
 from likewise.studio.works import WORK_ID, Entry, Works
 
-_MOST_SESSIONS = 3  # a tab that loses its session only loses time
+_MOST_SESSIONS = 3  # a tab that loses its session asks for its result again
 _BYTES = "application/octet-stream"
 _TYPES = {
     ".html": "text/html",
@@ -113,7 +113,14 @@ def _file_routes(works: Works, library: Library) -> APIRouter:
     routes = APIRouter(prefix="/files")
 
     @routes.post("")
-    async def upload(request: fastapi.Request, name: Annotated[Name, Query()]) -> File:
+    async def upload(
+        request: fastapi.Request, name: Annotated[Name, Query()], clips: bool = False
+    ) -> File:
+        def check() -> None:
+            if not clips and likewise.Clip.is_one(library.path(file)):
+                raise likewise.InputError(f"{file.name} is a clip; open it under Animate.")
+            library.facts(file)
+
         given, digest = PureWindowsPath(name), sha256()
         with works.receiving() as partial:
             with partial.open("wb") as stream:
@@ -125,7 +132,7 @@ def _file_routes(works: Works, library: Library) -> APIRouter:
                 given.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,5}", given.suffix) else ""
             )
             file = File(id=digest.hexdigest() + suffix, name=given.name or "picture")
-            await run_in_threadpool(works.keep, partial, file.id, lambda: library.facts(file))
+            await run_in_threadpool(works.keep, partial, file.id, check)
         return file
 
     @routes.post("/facts")
@@ -171,6 +178,11 @@ def _result_routes(
     @routes.post("/export")
     async def export(request: Request) -> Response:
         return streamed(exports.make, request, is_preview=False)
+
+    @routes.delete("/tabs/{tab}")
+    async def close(tab: str) -> None:
+        if session := sessions.pop(tab, None):
+            session.clear()
 
     @routes.post("/results/{id}/{layer}")
     def part(id: str, layer: Literal["picture", "dust"], part: Part) -> Response:

@@ -44,15 +44,17 @@ class Exports:
         try:
             with session.rendered(order, channel.progress) as rendering:
                 made, path = rendering.made, folder / f"result.{request.format}"
-                main = order.files.get("image") or order.files["after"]
-                name = channel.names[path] = f"{PurePath(main.name).stem}-{order.task}{path.suffix}"
-                channel.progress(likewise.Progress("writing", 0))
-                # A copy, since saving adds notices that hold only for this format.
-                result = replace(made.result, notices=list(made.result.notices))
-                if isinstance(result, likewise.ClipResult):
-                    result.save(path, progress=channel.progress)
-                else:
-                    result.save(path)
+            main = order.files.get("image") or order.files["after"]
+            name = channel.names[path] = f"{PurePath(main.name).stem}-{order.task}{path.suffix}"
+            channel.progress(likewise.Progress("writing", 0))
+            # A copy, since saving adds notices that hold only for this format.
+            result = replace(made.result, notices=list(made.result.notices))
+            if isinstance(result, likewise.ClipResult):
+                size = result.clip.size
+                result.save(path, progress=channel.progress)
+            else:
+                size = result.picture.size
+                result.save(path)
             operands: dict[str, Path] = {}
             words = [
                 word if isinstance(word, str) else _add(word, operands, channel.names, folder)
@@ -67,9 +69,7 @@ class Exports:
                 id=id,
                 name=name,
                 command=_line(["likewise", *words, *_flags(order.options), "-o", path.name]),
-                size=result.clip.size
-                if isinstance(result, likewise.ClipResult)
-                else result.picture.size,
+                size=size,
                 notices=channel.reworded(result.notices),
             )
         except BaseException:

@@ -62,10 +62,10 @@ def _send_frames(
     rendering: Rendering, result: likewise.ClipResult, session: Session, channel: Channel
 ) -> None:
     if len(rendering.frames) < len(result.clip):
-        session.folder.mkdir(exist_ok=True)
         with closing(result.frames(progress=channel.progress)) as frames:
             for number, frame in enumerate(frames):
                 if number == len(rendering.frames):
+                    session.folder.mkdir(exist_ok=True)
                     path = session.folder / str(number)
                     path.write_bytes(encoded(likewise.thumbnail(frame, size=size_of(frame)), False))
                     rendering.frames.append(path)

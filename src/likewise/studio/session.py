@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import rmtree
@@ -38,6 +38,7 @@ class Session:
         self._library, self._sketching, self._rendering = library, Lock(), Lock()
         self._memory: tuple[str, dict[object, Any]] = "", {}
         self._report = likewise.Progress("waiting", 0)
+        self.previewed: Order | None = None
 
     def inputs(self, order: Order, progress: Callback) -> Inputs:
         given = order.options.model_dump(exclude_none=True)
@@ -52,9 +53,11 @@ class Session:
         sketch, rendering = TASKS[order.task].sketch, self.rendering
         if not sketch or (rendering and rendering.order == order):
             return None
-        with self._sketching:
+        # A reduced picture may be refused where the whole is not, so only a rendering tells.
+        with self._sketching, suppress(likewise.LikewiseError):
             progress(likewise.Progress("starting", 0))
             return sketch(self.inputs(order, progress), centre)
+        return None
 
     @contextmanager
     def rendered(self, order: Order, progress: Callback) -> Iterator[Rendering]:
@@ -68,10 +71,15 @@ class Session:
             progress(self._report)
         try:
             relay(likewise.Progress("starting", 0))
-            if not self.rendering or self.rendering.order != order:
+            if self.rendering and self.rendering.order == order:
+                yield self.rendering
+                return
+            # An export of something that is no longer shown must not displace what is.
+            if is_shown := order == self.previewed:
                 self.clear()
-                self.rendering = Rendering(order, TASKS[order.task].make(self.inputs(order, relay)))
-            yield self.rendering
+            rendering = Rendering(order, TASKS[order.task].make(self.inputs(order, relay)))
+            self.rendering = rendering if is_shown else self.rendering
+            yield rendering
         finally:
             self._rendering.release()
 

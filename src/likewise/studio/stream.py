@@ -51,6 +51,7 @@ async def messages(
     """A preview also ends when a newer one is asked for."""
     loop, queue, gone = asyncio.get_running_loop(), asyncio.Queue[bytes](), Event()
     session.latest = number = session.latest + is_preview
+    session.previewed = request.order if is_preview else session.previewed
     channel = Channel(
         lambda message: loop.call_soon_threadsafe(queue.put_nowait, message),
         lambda: not gone.is_set() and (session.latest == number or not is_preview),
@@ -84,6 +85,8 @@ def _carry_out(work: Work, request: Request, session: Session, channel: Channel)
         channel.send(kind, message=str(error), place=error.place)
     except likewise.LikewiseError as error:
         (message,) = channel.reworded([str(error)])
+        if request.order.task == "upscale":
+            message = message.replace("use a smaller copy", "lower Scale, or use a smaller copy")
         channel.send("error", message=message, place=_culprit(message, request))
     except MemoryError:
         channel.send("error", message="There is not enough free memory for that.")

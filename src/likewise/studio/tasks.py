@@ -108,7 +108,8 @@ def _sketch_painting(inputs: Inputs, _centre: object) -> Made | None:
 
 def _colorize(inputs: Inputs) -> Made:
     inputs.need(image="a black-and-white photo")
-    options, references, hints = inputs.options, inputs.optional("after"), inputs.hints()
+    options, hints = inputs.options, inputs.hints()
+    references = replace(inputs, factor=1).optional("after")  # their scale means nothing
     method = options.pop("method", "semantic")
     if not hints and options.get("only_hints"):
         raise IncompleteError("image", "Paint hints here.")
@@ -212,10 +213,9 @@ def _animate(inputs: Inputs) -> Made:
 
 def _reduced(make: Callable[[Inputs], Made]) -> Callable[[Inputs, object], Made | None]:
     def sketch(inputs: Inputs, _centre: object) -> Made | None:
-        factor = min((reduction(inputs.size(place)) for place in inputs.order.files), default=1)
-        if "image" not in inputs.order.files or reduction(inputs.size("image")) == 1:
-            return None
-        return make(replace(inputs, factor=factor))
+        inputs.need(image="a photo")
+        factor = reduction(inputs.size("image"))
+        return make(replace(inputs, factor=factor)) if factor < 1 else None
 
     return sketch
 

@@ -13,6 +13,7 @@ _CONTROLS = {
         "use Grade for its colours or Stylize for its marks, or choose a Method"
     ),
     "facebook/dinov2-small cannot be downloaded": "the model cannot be downloaded",
+    "use grade or stylize": "use Grade or Stylize",
     "give an --example": "add an example",
     "or an --example": "or add an example",
     "--keep-perspective": "“Keep perspective”",

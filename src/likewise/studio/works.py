@@ -8,6 +8,7 @@ import json
 import os
 import re
 import secrets
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ import likewise
 
 WORK_ID, FILE_ID = r"[0-9a-f]{16}", r"[0-9a-f]{64}(\.[a-z0-9]{1,5})?"
 _HEADER = b'{"likewise work":1}'
+_ABANDONED = 3600  # seconds; a younger upload may be that of another studio
 Entry = dict[str, Any]
 
 
@@ -31,6 +33,7 @@ class Works:
             for own in self._logs, self._files:
                 own.mkdir(0o700, parents=True, exist_ok=True)
                 own.chmod(0o700)
+            self._sweep(_ABANDONED)
 
     def entries(self, work: str) -> list[Entry]:
         lines = self._lines(work)
@@ -47,7 +50,7 @@ class Works:
         """Add the entries from number `first` on. Returns the work, and how many are safe.
 
         Sending entries twice does no harm. If another tab has added others meanwhile, the work
-        goes on as a copy, so that neither loses anything.
+        goes on as a copy, so that neither loses anything. Sending none makes it the latest work.
         """
         given = [json.dumps(entry, separators=(",", ":")).encode() for entry in entries]
         with self._lock, self._writing():
@@ -58,13 +61,15 @@ class Works:
             wanted = lines[: first + 1] + given
             if any(ours != theirs for ours, theirs in zip(held, wanted, strict=False)):
                 work, held = secrets.token_hex(8), []
-            if len(wanted) > len(held):
+            if given and len(wanted) > len(held):
                 self._log(work).touch(0o600)
                 with self._log(work).open("r+b") as file:
                     file.truncate(file.seek(sum(map(len, held)) + len(held)))  # any torn line
                     file.write(b"".join(line + b"\n" for line in wanted[len(held) :]))
                     file.flush()
                     os.fsync(file.fileno())
+            elif held and not given:
+                self._log(work).touch()
         return work, first + len(given)
 
     def listed(self) -> list[dict[str, Any]]:
@@ -89,12 +94,16 @@ class Works:
         """With every file that no other work mentions."""
         with self._lock, self._writing():
             self._log(work).unlink(missing_ok=True)
-            logs = (self._log(other).read_text("latin-1") for other in self._ids())
-            wanted = {found[0] for log in logs for found in re.finditer(FILE_ID, log)}
-            for path in self._files.iterdir():
-                is_ours = re.fullmatch(rf"{FILE_ID}|{WORK_ID}\.partial", path.name)
-                if is_ours and path.name not in wanted and path not in self._arriving:
-                    path.unlink()
+            self._sweep(0)
+
+    def _sweep(self, age: float) -> None:
+        logs = (self._log(work).read_text("latin-1") for work in self._ids())
+        wanted = {found[0] for log in logs for found in re.finditer(FILE_ID, log)}
+        for path in self._files.iterdir():
+            is_ours = re.fullmatch(rf"{FILE_ID}|{WORK_ID}\.partial", path.name)
+            is_free = is_ours and path.name not in wanted and path not in self._arriving
+            if is_free and (not age or path.stat().st_mtime < time.time() - age):
+                path.unlink()
 
     def file(self, id: str) -> Path | None:
         path = self._files / id

@@ -17,7 +17,7 @@ export function say(line, text, bad = false) {
 }
 
 const STAGES = {
-  compiling: "Compiling for this processor. It takes a few seconds, the first time only.",
+  compiling: "Compiling for this processor. It takes a few seconds, once for each kind of job.",
   downloading: "Downloading the model (88 MB), the first time only.",
 };
 

@@ -23,7 +23,7 @@ const paneList = Object.values(panes);
 const shown = { task: null, compares: false, tiles: false, split: 0.5, enlarged: false, subjects: {} };
 let trial = {}; // options of a slider or a corner that is still held
 let showOptions = null;
-let isExportingClip = false;
+let exportedClip = null; // the order of a clip that is being exported
 
 function state() {
   const saved = work.state(shown.task);
@@ -43,18 +43,20 @@ const studio = {
   get centre() {
     return views.image.centre;
   },
-  get order() {
-    return orderOf(shown.task, state());
+  get workId() {
+    return work.id;
   },
   orderOf: (task) => orderOf(task, work.state(task)),
   showPanes,
+  refresh,
   opened({ task, frame, slot }, file, { frames }) {
-    if (frames && task !== "animate") throw new Error(`${file.name} is a clip; open it under Animate.`);
     const now = work.state(task);
     const place = placeOf(task, now.files, task === "animate" ? (frames ? "image" : "after") : slot, frame);
     pictures.forget(file);
     if (task === shown.task && task === "paint" && slot === "after") shown.enlarged = true; // to label it
     replaceFile(task, place, file);
+    if (task === shown.task && preview.problem) preview.retry();
+    if (task === shown.task && !frames) timeline.go(frame);
   },
   /** A sketch stands in for a picture of the result's size, or for one box of it. */
   likeness(bitmap, box) {
@@ -66,9 +68,8 @@ const studio = {
     return new Picture(own || scaled(size), bitmap);
   },
   exporting(order) {
-    isExportingClip = order?.task === "animate"; // its frames are made anew, so they need the cores
-    if (isExportingClip) preview.pause();
-    else refresh();
+    exportedClip = order?.task === "animate" && JSON.stringify(order);
+    refresh();
   },
 };
 
@@ -108,7 +109,7 @@ function edit(change) {
 function replaceFile(task, place, file) {
   if (task === shown.task) tools.cancel();
   const count = () => Object.values(studio.orderOf(task).strokes).flat().length;
-  const before = count();
+  const before = work.steps(task).undo ? count() : 0; // not those of the bare example
   edit(opening(task, work.state(task), place, file));
   if (count() < before) say($("#note"), "The strokes went with their picture. Undo brings both back.");
 }
@@ -119,13 +120,14 @@ function setOption(name, value, isDone = true) {
   else refresh();
 }
 
-/** Undo or redo, in the task and at the frame where it shows. */
-function step(direction, { task, stroke, files = {}, clears = [] }) {
+/** Undo or redo, at the frame where it shows. */
+function step(direction) {
+  const { stroke, files = {}, clears = [] } = work.steps(shown.task)[direction];
   say($("#note"), "");
-  work[direction]();
-  showTask(task);
+  work.step(shown.task, direction);
+  refresh();
   const frame = parseInt(stroke?.sheet ?? clears[0] ?? Object.keys(files)[0], 10);
-  if (task === "animate" && frame >= 0) timeline.go(frame);
+  if (frame >= 0) timeline.go(frame);
 }
 
 function showTask(task) {
@@ -151,7 +153,9 @@ function paintedSheets() {
 }
 
 function refresh() {
-  if (!isExportingClip) preview.update(studio.order);
+  const order = orderOf(shown.task, state());
+  preview.update(order);
+  if (exportedClip === JSON.stringify(order)) preview.pause(); // both would make the same frames
   showPanes();
 }
 
@@ -172,9 +176,10 @@ function showPanes() {
   resetViews(now);
   const { frame } = timeline;
   const scenes = scenesOf(task, now, { ...shown, pictures, preview, frame, labelOpacity: $("#opacity").valueAsNumber });
-  const { problem } = preview;
-  // A key's trouble is shown on the key's pane, and any other that has no pane on the result's.
-  const culprit = problem?.place in slots ? problem.place : problem?.place ? "after" : "result";
+  // A key's trouble is shown on the key's pane at its frame, and any that has no pane on the result's.
+  const { kind, place } = preview.problem ?? {};
+  const culprit = place in slots ? place : place === String(frame) ? "after" : "result";
+  const problem = kind && { kind, message: (culprit === "result" && place ? `Frame ${place}: ` : "") + preview.problem.message };
   for (const [slot, pane] of Object.entries(panes)) {
     pane.element.hidden = !scenes[slot];
     if (!scenes[slot]) continue;
@@ -185,20 +190,22 @@ function showPanes() {
     const { size } = scenes[slot];
     const { role = "Result", optional } = slots[slot] ?? {};
     const isAsked = culprit === slot && problem?.kind === "incomplete";
+    const isPaintedKey = task === "animate" && slot === "after" && scenes.image.strokes.length > 0;
     const isUnmade = slot === "result" && preview.clip && !size;
     pane.describe({
-      role: task === "animate" && slot === "after" ? `Key of frame ${frame}` : role,
+      role: task === "animate" && slot === "after" ? `Key ${frame}` : role,
       name: reading ? `Reading ${reading}…` : (file?.name ?? ""),
       size: size ? describeSize(size) : "",
-      empty: isUnmade ? "This frame is not made yet"
+      empty: isUnmade ? "This frame is not made yet" : isPaintedKey && !file ? "Painted on B"
         : size || file || !slots[slot] ? "" : `${optional && !isAsked ? "Optional: drop" : "Drop"}, paste or open a picture`,
       takesFiles: slot in slots,
-      removable: optional && file,
+      removable: optional && (file || isPaintedKey),
     });
     pane.tell(".refusal", refusal);
     pane.tell(".request", isAsked && problem.message || null);
     pane.tell(".error", (culprit === slot && problem?.kind === "error" && problem.message) || pictures.of(file).error);
   }
+  $("#retry").hidden = kind !== "error";
   const clip = task === "animate" && pictures.of(now.files.image);
   timeline.show(clip.frames ? clip : null, clip ? keyFrames(now) : [], preview.clip?.count ?? 0);
   $("#analogy").ariaBusy = pictures.isLoading;
@@ -211,12 +218,12 @@ function showControls(now) {
   const [width, height] = (task === "paint" && layoutSize(now, pictures)) || [now.options.width, now.options.height];
   showOptions({ ...now.options, width, height });
   $("#analogy").className = [slots.before ? "pair" : slots.after ? "example" : "alone", shown.enlarged ? "enlarged" : ""].join(" ");
-  $("#undo").disabled = !work.last;
-  $("#redo").disabled = !work.next;
+  $("#undo").disabled = !work.steps(task).undo;
+  $("#redo").disabled = !work.steps(task).redo;
   $("#clear").disabled = !paintedSheets().length;
   const toggles = {
     "#enlarge": [task === "paint" || task === "filter", shown.enlarged],
-    "#compare": [task !== "texture", shown.compares],
+    "#compare": [task !== "texture" && task !== "paint", shown.compares],
     "#tiles": [task === "texture", shown.tiles],
     "#corners": [task === "texture", now.options.corners],
   };
@@ -237,13 +244,14 @@ $("#example").onclick = () => {
   edit({ example: true });
   if (isOwn) say($("#note"), "Undo brings your own pictures, strokes and settings back.");
 };
-$("#undo").onclick = () => step("undo", work.last);
-$("#redo").onclick = () => step("redo", work.next);
+$("#undo").onclick = () => step("undo");
+$("#redo").onclick = () => step("redo");
 $("#clear").onclick = () => edit({ clears: paintedSheets() });
 $("#corners").onclick = () => setOption("corners", state().options.corners ? null : CORNERS);
 $("#enlarge").onclick = toggle("enlarged");
 $("#compare").onclick = toggle("compares");
 $("#tiles").onclick = toggle("tiles");
+$("#retry").onclick = () => preview.retry();
 $("#opacity").oninput = showPanes;
 $("#fit").onclick = () => Object.values(views).forEach((view) => view.set());
 $("#actual").onclick = () => surface().scene.size && surface().zoomBy(1 / surface().scale);

@@ -4,13 +4,33 @@ import { $, element } from "./dom.js";
 import { askFor, upload } from "./server.js";
 import { LETTERS, TASKS } from "./tasks.js";
 
-const GIVEAWAYS = { before: /before|label|original/i, after: /after|edit|style|reference|key/i };
+const GIVEAWAYS = { before: /before|label|original/i, after: /after|edit|style|reference/i };
+const numberIn = ({ name }) => name.match(/(\d+)\D*\.\w+$/)?.[1];
+const stemOf = ({ name }) => name.replace(/\.[^.]*$/, "");
+
+/** The places that each file may go to, as { value: label }, and the likeliest. A key's value has its frame. */
+function guesses(files, task, frame) {
+  if (task === "animate") {
+    const clip = files.find(({ type }) => !type.startsWith("image/")) ?? files.find(({ name }) => /\.(gif|webp)$/i.test(name));
+    return files.map((file) => {
+      const frames = [Number(numberIn(file) ?? (clip ? 0 : frame)), clip ? 0 : frame];
+      const keys = Object.fromEntries(frames.map((number) => [`after ${number}`, `A′: Key of frame ${number}`]));
+      return { choices: { image: "B: Clip", ...keys }, value: file === clip ? "image" : `after ${frames[0]}` };
+    });
+  }
+  const { slots } = TASKS[task];
+  const choices = Object.fromEntries(Object.entries(slots).map(([slot, { role }]) => [slot, `${LETTERS[slot]}: ${role}`]));
+  const named = new Map(Object.entries(files.length > 1 ? GIVEAWAYS : {})
+    .map(([slot, pattern]) => [files.find((file) => slot in slots && pattern.test(file.name)), slot]).filter(([file]) => file));
+  const free = Object.keys(slots).filter((slot) => ![...named.values()].includes(slot)).slice(named.size - files.length);
+  return files.map((file) => ({ choices, value: named.get(file) ?? free.shift() ?? "" }));
+}
 
 export class Opener {
-  #reading = new Map(); // by task and slot: { name, abort, done }
+  #reading = new Map(); // by task, slot and any frame: { name, abort, done }
   #refusals = new Map();
 
-  /** `studio` has task, frame and hovered; opened({ task, frame, slot }, file, facts); and showPanes(). */
+  /** `studio` has task, frame, hovered and orderOf(task); opened({ task, frame, slot }, file, facts); and showPanes(). */
   constructor(panes, studio) {
     this.studio = studio;
     const paneAt = ({ target }) => panes.find((pane) => pane.element.contains(target));
@@ -35,13 +55,15 @@ export class Opener {
       highlight(null);
       this.#take([...event.dataTransfer.files], paneAt(event));
     });
+    addEventListener("beforeunload", (event) => this.isReading && event.preventDefault());
     addEventListener("paste", ({ clipboardData }) => this.#take([...clipboardData.files], studio.hovered));
   }
 
   /** Of a pane of the current task: the name of the file being read, and why the last was refused. */
   status(slot) {
     const key = `${this.studio.task} ${slot}`;
-    return { reading: this.#reading.get(key)?.name, refusal: this.#refusals.get(key) };
+    const [, reading] = [...this.#reading].find(([other]) => other.startsWith(key)) ?? [];
+    return { reading: reading?.name, refusal: this.#refusals.get(key) };
   }
 
   get isReading() {
@@ -60,19 +82,22 @@ export class Opener {
 
   #take(files, pane) {
     if (!files.length || $("dialog[open]")) return;
-    if (files.length === 1 && pane?.takesFiles) this.#open(files[0], pane.slot);
-    else this.#askWhere(files.toSorted((first, second) => first.name.localeCompare(second.name, "en", { numeric: true })));
+    if (files.length > 1 || !pane?.takesFiles) {
+      return this.#askWhere(files.toSorted((first, second) => first.name.localeCompare(second.name, "en", { numeric: true })));
+    }
+    // A frame that was saved from here knows its number.
+    const { task } = this.studio;
+    const isFrame = task === "animate" && files[0].name.startsWith(`${stemOf(this.studio.orderOf(task).files.image)}-`);
+    this.#open(files[0], pane.slot, isFrame ? numberIn(files[0]) : undefined);
   }
 
   #askWhere(files) {
-    const { slots } = TASKS[this.studio.task];
-    const named = new Map(Object.entries(files.length > 1 ? GIVEAWAYS : {})
-      .map(([slot, pattern]) => [files.find((file) => slot in slots && pattern.test(file.name)), slot]).filter(([file]) => file));
-    const free = Object.keys(slots).filter((slot) => ![...named.values()].includes(slot)).slice(named.size - files.length);
-    const selects = files.map((file) => {
-      const options = Object.entries(slots).map(([value, { role }]) => element("option", { value }, `${LETTERS[value]}: ${role}`));
-      const select = element("select", {}, ...options, element("option", { value: "" }, "Leave out"));
-      select.value = named.get(file) ?? free.shift() ?? "";
+    const taken = new Set();
+    const selects = guesses(files, this.studio.task, this.studio.frame).map(({ choices, value: likeliest }) => {
+      const options = Object.entries({ ...choices, "": "Leave out" }).map(([value, label]) => element("option", { value }, label));
+      const select = element("select", {}, ...options);
+      select.value = taken.has(likeliest) ? "" : likeliest;
+      taken.add(likeliest);
       let held = select.value;
       // A place holds one file, so the two change places.
       select.onfocus = () => (held = select.value);
@@ -83,32 +108,40 @@ export class Opener {
       return select;
     });
     $("#places").replaceChildren(...files.map((file, number) => element("label", {}, element("span", {}, file.name), selects[number])));
-    $("#open-them").onclick = () => files.forEach((file, number) => selects[number].value && this.#open(file, selects[number].value));
+    $("#open-them").onclick = () => files.forEach((file, number) => selects[number].value && this.#open(file, ...selects[number].value.split(" ")));
     $("#where").showModal();
   }
 
   /** Of two files for one pane, the later wins. */
-  #open(file, slot) {
-    const { task, frame } = this.studio;
-    const key = `${task} ${slot}`;
+  #open(file, slot, frame = this.studio.frame) {
+    const { task } = this.studio;
+    const pane = `${task} ${slot}`;
+    const isKey = pane === "animate after";
+    const key = isKey ? `${pane} ${frame}` : pane;
     const controller = new AbortController();
     const { signal } = controller;
     const read = async () => {
       try {
-        const kept = await upload(file, signal);
+        const kept = await upload(file, task === "animate", signal);
         const facts = await askFor("files/facts", { json: kept, signal });
+        if (task === "animate" && !facts.frames) {
+          while (isKey && this.#reading.has("animate image")) await this.#reading.get("animate image").done; // its clip
+          const clip = this.studio.orderOf(task).files.image;
+          const { frames } = await askFor("files/facts", { json: clip, signal });
+          if (frame >= frames) throw new Error(`${clip.name} has no frame ${frame}; choose a frame, and open ${file.name} again.`);
+        }
         signal.throwIfAborted();
-        this.studio.opened({ task, frame, slot }, kept, facts);
+        this.studio.opened({ task, frame: Number(frame), slot }, kept, facts);
         return true;
       } catch (error) {
-        if (!signal.aborted) this.#refusals.set(key, error.message);
+        if (!signal.aborted) this.#refusals.set(pane, error.message);
         return signal.aborted;
       } finally {
         if (!signal.aborted) this.#set(this.#reading, key, null);
       }
     };
     this.#reading.get(key)?.abort();
-    this.#refusals.delete(key);
+    this.#refusals.delete(pane);
     this.#set(this.#reading, key, { name: file.name, abort: () => controller.abort(), done: read() });
   }
 

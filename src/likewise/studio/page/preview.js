@@ -16,8 +16,9 @@ export class Preview {
   #running = null;
   #asked = null;
   #subject = null;
+  #id = null; // of the result on the server
 
-  /** `studio` has frame and centre; likeness(bitmap, box), which makes a Picture; and showPanes(). */
+  /** `studio` has frame and centre; likeness(bitmap, box), which makes a Picture; showPanes(); and refresh(). */
   constructor(studio) {
     this.studio = studio;
   }
@@ -27,6 +28,13 @@ export class Preview {
     if (document.body.dataset.state !== "working") return;
     this.#running?.abort();
     this.#asked = null;
+    say($("#status"), "Waiting…");
+  }
+
+  /** After a failure, or when the server has had to let go of the result. */
+  retry() {
+    this.#asked = null;
+    this.studio.refresh();
   }
 
   async update(order) {
@@ -37,13 +45,13 @@ export class Preview {
     const subject = JSON.stringify([order.task, order.files.image]);
     if (subject !== this.#subject) this.picture = this.dust = null;
     Object.assign(this, { field: null, problem: null, clip: null });
-    [this.#asked, this.#subject] = [asked, subject];
+    [this.#asked, this.#subject, this.#id] = [asked, subject, null];
     document.body.dataset.state = "working";
     say($("#status"), describeStage("starting"));
     try {
       if (await this.#follow("sketch", order, signal)) {
         if (!this.problem) say($("#status"), "A sketch; the full-size result follows.");
-        await sleep(this.problem ? 0 : PAUSE);
+        await sleep(PAUSE);
       }
       if (!this.problem) await this.#follow("render", order, signal);
     } catch (error) {
@@ -57,7 +65,7 @@ export class Preview {
     const { clip } = this;
     const { frame } = this.studio;
     if (!clip) return;
-    const bitmap = frame < clip.count && (await bitmapOf(`results/${clip.id}/frames/${frame}`).catch(() => null));
+    const bitmap = frame < clip.count && (await this.#fetch(clip.id, `frames/${frame}`).catch(() => null));
     if (clip.id !== this.clip?.id) return;
     this.picture = bitmap ? new Picture([bitmap.width, bitmap.height], bitmap) : null;
     this.studio.showPanes();
@@ -71,13 +79,22 @@ export class Preview {
     return [places[at + 1] / 0xffff, places[at] / 0xffff];
   }
 
+  async #fetch(id, what, json) {
+    try {
+      return await bitmapOf(`results/${id}/${what}`, { json });
+    } catch (error) {
+      if (error.isGone && id === this.#id) this.retry();
+      throw error;
+    }
+  }
+
   /** Returns whether anything came of it. */
   async #follow(kind, order, signal) {
     let isAnswered = false;
     for await (const message of messages(kind, { order, centre: this.studio.centre }, signal)) {
       const isPicture = ["glimpse", "sketch", "result"].includes(message.kind);
       const bitmap = isPicture && (await createImageBitmap(new Blob([message.data])));
-      if (message.kind === "result" && order.task === "dust") message.dust = await dustOf(message);
+      if (message.kind === "result" && order.task === "dust") message.dust = await dustOf(message.size, (part) => this.#fetch(message.id, "dust", part));
       signal.throwIfAborted();
       this.#take(message, bitmap);
       isAnswered ||= message.kind !== "progress";
@@ -87,6 +104,7 @@ export class Preview {
 
   #take(message, bitmap) {
     const { kind, id } = message;
+    this.#id = id ?? this.#id;
     if (kind === "progress") {
       $("#progress").value = message.fraction;
       say($("#status"), describeStage(message.stage));
@@ -103,7 +121,7 @@ export class Preview {
       this.#finish(message);
     } else {
       if (kind === "result") {
-        this.picture = new Picture(message.size, bitmap, (part) => bitmapOf(`results/${id}/picture`, { json: part }));
+        this.picture = new Picture(message.size, bitmap, (part) => this.#fetch(id, "picture", part));
         this.dust = message.dust;
         this.#finish(message);
       } else {
@@ -125,8 +143,7 @@ export class Preview {
   }
 }
 
-async function dustOf({ id, size }) {
-  const fetchPart = (part) => bitmapOf(`results/${id}/dust`, { json: part });
+async function dustOf(size, fetchPart) {
   const factor = Math.min(1, Math.sqrt(DUST_PIXELS / (size[0] * size[1])), 8192 / Math.max(...size));
   return new Picture(size, await fetchPart({ box: [0, 0, ...size], size: size.map((length) => Math.ceil(length * factor)) }), fetchPart);
 }

@@ -36,7 +36,7 @@ export function scenesOf(task, state, { pictures, preview, frame, labelOpacity, 
   if (task === "texture") image.corners = state.options.corners;
   if (task === "animate" && image.size) Object.assign(image, { picture: pictures.frame(files.image, frame), base: after.picture });
   const { picture } = preview;
-  const compared = compares && picture && task !== "texture" && (image.picture ?? (files.image && image.base));
+  const compared = compares && picture && task !== "texture" && image.picture;
   scenes.result = { size: picture?.size, picture, before: compared || null, split, repeats: tiles && task === "texture" ? 3 : 1 };
   return scenes;
 }

@@ -13,19 +13,22 @@ export async function ask(address, { json, ...options } = {}) {
   const response = await explained(fetch(address, options));
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({}));
+  if (response.status === 404) throw Object.assign(new Error("That is no longer there."), { isGone: true });
   if (Array.isArray(detail)) throw new Error(`${detail[0].loc.at(-1)}: ${detail[0].msg}`);
   throw new Error(detail ?? (response.status === 403 ? BROKEN : "That met a fault in Likewise; please report what its terminal shows."));
 }
 
+addEventListener("pagehide", () => ask(`tabs/${TAB}`, { method: "DELETE", keepalive: true }).catch(() => {}));
+
 export const askFor = async (address, options) => explained((await ask(address, options)).json());
 export const bitmapOf = async (address, options) => createImageBitmap(await explained((await ask(address, options)).blob()));
 
-export async function upload(file, signal) {
+export async function upload(file, takesClips, signal) {
   // A dropped folder looks like a file until it is read.
   await file.slice(0, 1).arrayBuffer().catch(() => {
     throw new Error(`${file.name} is a folder, or cannot be read; open a file.`);
   });
-  return askFor(`files?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file, signal });
+  return askFor(`files?name=${encodeURIComponent(file.name)}${takesClips ? "&clips=true" : ""}`, { method: "POST", body: file, signal });
 }
 
 /** The messages of a sketch, a rendering or an export, as they arrive. */

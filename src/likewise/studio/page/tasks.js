@@ -90,7 +90,7 @@ export const TASKS = {
   },
   fill: {
     label: "Fill",
-    about: "Paint over whatever should go.",
+    about: "Paint over whatever should go. With no strokes, what is transparent is filled.",
     slots: { after: { role: "Fill from", optional: true }, image: { role: "Image and mask", paints: true } },
     options: { quality, seed },
     brush: { size: 30, ...MASK },
@@ -164,7 +164,8 @@ export function opening(task, state, place, file) {
   if (file && place !== "image" && TASKS[task].slots.before) {
     ["before", "after", ...(task === "paint" ? ["image"] : [])].forEach(dropExample);
   }
-  if (task === "paint" && "image" in edit.files) edit.options = { width: null, height: null };
+  if (task === "paint" && ("image" in edit.files || (place === "after" && !files.image))) edit.options = { width: null, height: null };
+  if (task === "animate" && !file) edit.clears = [place];
   if (options.corners) edit.options = { corners: null };
   return edit;
 }

@@ -1,4 +1,4 @@
-// The document: one history of edits for all tasks, saved as it grows. See docs/formats.md.
+// The document: each task's history of edits, saved as it grows. See docs/formats.md.
 
 import { coalesced } from "./dom.js";
 import { ask, askFor } from "./server.js";
@@ -20,8 +20,7 @@ export class Work {
   trouble = null; // why the latest changes are not saved
   onSaving = () => {};
   #log = []; // edits, and the places in the history that undo and redo went to
-  #edits = [];
-  #at = 0;
+  #histories = {}; // by task: its edits, and how many are in force
   #saved = 0;
   #states = {};
 
@@ -42,34 +41,34 @@ export class Work {
     return !this.#log.length;
   }
 
-  /** The edits that undo and redo would act on. */
-  get last() {
-    return this.#edits[this.#at - 1];
+  get lastTask() {
+    return this.#log.at(-1)?.task;
   }
 
-  get next() {
-    return this.#edits[this.#at];
+  /** The edits that undo and redo would act on. */
+  steps(task) {
+    const { edits, at } = this.#history(task);
+    return { undo: edits[at - 1], redo: edits[at] };
   }
 
   /** Files and options by name, and strokes by sheet. */
   state(task) {
     if (this.#states[task]) return this.#states[task];
-    const edits = this.#edits.slice(0, this.#at).filter((edit) => edit.task === task);
+    const { edits, at } = this.#history(task);
+    const first = edits.slice(0, at).findLastIndex((edit) => edit.example) + 1;
     const state = exampleState(task);
-    for (const edit of edits.slice(edits.findLastIndex((edit) => edit.example) + 1)) apply(state, edit);
+    for (const edit of edits.slice(first, at)) apply(state, edit);
     return (this.#states[task] = state);
   }
 
   edit(edit) {
-    this.#add(edit);
+    this.#take(edit);
+    this.onSaving();
+    this.save();
   }
 
-  undo() {
-    this.#add({ at: this.#at - 1 });
-  }
-
-  redo() {
-    this.#add({ at: this.#at + 1 });
+  step(task, direction) {
+    this.edit({ task, at: this.#history(task).at + (direction === "undo" ? -1 : 1) });
   }
 
   /** Resolves once all is saved, or has failed to be. */
@@ -91,16 +90,15 @@ export class Work {
     return { first: this.#saved, entries: this.#log.slice(this.#saved, this.#saved + BATCH) };
   }
 
-  #add(entry) {
-    this.#take(entry);
-    this.onSaving();
-    this.save();
+  #history(task) {
+    return (this.#histories[task] ??= { edits: [], at: 0 });
   }
 
   #take(entry) {
+    const history = this.#history(entry.task);
     this.#log.push(entry);
-    this.#states = {};
-    if (!("at" in entry)) this.#edits.splice(this.#at, Infinity, entry);
-    this.#at = entry.at ?? this.#at + 1;
+    delete this.#states[entry.task];
+    if (!("at" in entry)) history.edits.splice(history.at, Infinity, entry);
+    history.at = entry.at ?? history.at + 1;
   }
 }

@@ -16,7 +16,7 @@ export async function openWork() {
     say($("#note"), error.message, true);
     work = new Work(newId());
   }
-  return { work, task: Object.hasOwn(TASKS, task) ? task : ((work.last ?? work.next)?.task ?? "paint") };
+  return { work, task: Object.hasOwn(TASKS, task) ? task : (work.lastTask ?? "paint") };
 }
 
 /** `onMove` is called when the work goes on under another identifier. */
@@ -38,7 +38,8 @@ export function setUpWorks(work, onMove) {
     }
   }
 
-  function go(other) {
+  async function go(other) {
+    await ask(`works/${other}`, { json: { first: 0, entries: [] } }).catch(() => {}); // the next start opens it too
     history.replaceState(null, "", `#${other}`);
     location.reload();
   }
