@@ -1,7 +1,9 @@
 import io
 import os
 import struct
+import sys
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -196,7 +198,7 @@ def test_arrays_that_are_not_pictures(image, words):
 
 def test_saving_replaces_nothing_unasked_and_never_an_input(tmp_path):
     source = write(tmp_path / "in.png", SMALL)
-    (tmp_path / "link.png").symlink_to(source)
+    (os.link if os.name == "nt" else os.symlink)(source, tmp_path / "link.png")
     result = UNCHANGED.apply(source)
     result.save(tmp_path / "out.png")
     with pytest.raises(OutputError, match="exists"):
@@ -406,3 +408,19 @@ def test_a_private_folder_counts_as_its_files_permissions(tmp_path, usual_umask)
     (tmp_path / "private").chmod(0o700)
     assert result.save(tmp_path / "out.png").stat().st_mode & 0o777 == 0o600
     assert result.save(tmp_path / "private" / "out.png").stat().st_mode & 0o777 == 0o644
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="looks in /proc")
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "gif", "bmp", "avif"])
+def test_no_file_stays_open_after_a_read_or_its_failure(tmp_path, suffix):
+    """On Windows it could then be neither replaced nor deleted."""
+    whole = write(tmp_path / f"whole.{suffix}", photo("cat"))
+    (cut := tmp_path / f"cut.{suffix}").write_bytes(whole.read_bytes()[:9000])
+    held = [likewise.read(whole)]
+    likewise.Result(picture=held[0]).save(tmp_path / "out.tif")
+    for path, limit in (cut, 10**6), (whole, 10):
+        with pytest.raises(InputError) as failure:
+            likewise.read(path, limit=limit)
+        held.append(failure)
+    opened = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
+    assert str(tmp_path) not in "".join(opened) + Path("/proc/self/maps").read_text()

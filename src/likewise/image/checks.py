@@ -9,7 +9,7 @@ from likewise.runtime.job import Job
 def check_size(name: object, width: int, height: int, limit: int) -> None:
     if width * height > limit:
         raise InputError(
-            f"{name} is {width}x{height}, over this job's limit of {limit / 1e6:g} megapixels;"
+            f"{name} is {width}x{height}, over this job's limit of {limit / 1e6:.3g} megapixels;"
             " use a smaller copy"
         )
 

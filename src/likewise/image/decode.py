@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from traceback import clear_frames
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -102,11 +104,17 @@ def _check_single(path: Path, count: int, parts: str) -> None:
 @contextmanager
 def _complaints(path: Path) -> Iterator[None]:
     """What a decoder raises means damage, unless memory ran out."""
+    callers = sys.exception()
     try:
         yield
-    except InputError:
-        raise
     except (pyvips.Error, OSError, ValueError, EOFError, RuntimeError, SyntaxError) as error:
+        # Its traceback would keep the file open, which on Windows nobody could then replace.
+        cause: BaseException | None = error
+        while cause and cause is not callers:
+            clear_frames(cause.__traceback__)
+            cause = cause.__context__
+        if isinstance(error, InputError):
+            raise
         check_memory(error)
         raise InputError(
             f"{path} is damaged or cut short ({reason(error)}); copy or export it again"

@@ -119,7 +119,7 @@ def encode(
         settings = settings | {Base.ColorSpace: Tag.of(SHORT, 1)}  # it is sRGB, whatever it was
         description = replace(description, exif=description.exif | {IFD.Exif: settings})
     try:
-        if format is _JPEG:
+        if format.name == "JPEG":
             stream, orientation = _jpeg_stream(picture, exact, losses)
             dpi = dpi[::-1] if orientation >= 5 else dpi
             description = description.texts_as_xmp(but="comment")
@@ -127,7 +127,7 @@ def encode(
                 file.writelines(
                     jpeg.assemble(stream, description, picture.profile, dpi, orientation, losses)
                 )
-        elif format is _TIFF:
+        elif format.name == "TIFF":
             image = _to_vips(picture)
             large = image.width * image.height * image.bands * picture.color.itemsize
             _save(image, format, path, keep="icc", bigtiff=large > _CLASSIC_TIFF_BYTES)

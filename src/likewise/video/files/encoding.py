@@ -33,7 +33,7 @@ _OPTIONS = {
     "libx264": {"crf": "16", "preset": "superfast", "bf": "0", "x264-params": "stitchable=1"},
     "libx265": {"crf": "16", "preset": "superfast", "x265-params": "bframes=0:log-level=none"},
     "libvpx-vp9": {"crf": "18", "b": "0", "cpu-used": "5", "row-mt": "1", "auto-alt-ref": "0"},
-    "prores_ks": {"qscale": "4"},
+    "prores_ks": {"flags": "+qscale", "global_quality": str(4 * 118)},  # 4, in FFmpeg's lambda
     "ffv1": {"level": "3"},
 }
 _LOSSLESS = "ffv1", "huffyuv", "ffvhuff", "utvideo", "rawvideo", "png", "qtrle"
