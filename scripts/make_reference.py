@@ -71,7 +71,7 @@ def page():
     for name in public_names():
         thing = getattr(likewise, name)
         parts.append(f"### {name}")
-        if name.islower() or name in ("Batch", "Colorizer"):
+        if name.islower() or name in ("Batch", "Clip", "Colorizer"):
             parts.append(
                 f"```python\n{textwrap.fill(call(name, thing), 100, subsequent_indent='    ')}\n```"
             )

@@ -31,7 +31,7 @@ def cli(capfd, tmp_path, monkeypatch):
 
     def call(*words):
         status = run([str(word) for word in words])
-        out, err = capfd.readouterr()
+        out, err = (text.replace(os.sep, "/") for text in capfd.readouterr())
         progress = re.compile(r"compiling|: \d+%( [\d:]+ left)?$")
         said = [line for line in err.splitlines() if not progress.search(line)]
         return Ran(status, out.splitlines(), said)

@@ -30,7 +30,8 @@ def archive(cli):
     write(Path("box/scan"), SMALL, format="JPEG")
     Path("box/Thumbs.db").write_bytes(b"\xd0\xcf\x11\xe0" + bytes(600))
     Path("box/._a.png").write_bytes(bytes(40))
-    Path("box/loop").symlink_to(".")
+    if os.name != "nt":  # where symbolic links need a privilege
+        Path("box/loop").symlink_to(".")
 
 
 def listing(folder):
@@ -200,22 +201,18 @@ def test_an_unforeseen_fault_and_a_late_output_cost_one_file_each(archive):
         assert Image.open(late).size == (9, 9)
 
 
-def test_a_result_being_written_when_a_batch_stops_is_finished_and_recorded(archive):
-    begun = threading.Event()
-
-    class Slow(likewise.Result):
-        def save(self, *arguments, **options):
-            assert begun.wait(60)  # so the next task must run beside this
-            return super().save(*arguments, **options)
+def test_a_result_is_saved_and_reported_while_the_next_is_made(archive):
+    begun, reported = threading.Event(), threading.Event()
 
     def task(path):
-        if path == batch.items[0][0]:
-            return Slow(picture=likewise.read(path))
-        begun.set()
-        raise KeyboardInterrupt
+        if path == batch.items[1][0]:
+            begun.set()
+            assert reported.wait(60)
+        return likewise.Result(picture=likewise.read(path))
 
     batch = likewise.Batch("box", "out")
-    with pytest.raises(KeyboardInterrupt):
-        list(batch.run(task, overlap=True))
-    resumed = likewise.Batch("box", "out", resume=True)
-    assert (resumed.kept, resumed.notices) == (1, [])
+    outcomes = batch.run(task, overlap=True)
+    assert next(outcomes).output.exists()
+    assert begun.wait(60)
+    reported.set()
+    assert [outcome.error for outcome in outcomes] == [None] * 3

@@ -132,7 +132,9 @@ def test_ctrl_c_while_writing_leaves_nothing(tmp_path):
             seen = set(out.iterdir())
             time.sleep(0.05)
             if seen & set(out.iterdir()):
-                process.send_signal(signal.SIGINT)
+                for _ in range(20):  # as an impatient user's wrapper may send it
+                    process.send_signal(signal.SIGINT)
+                    time.sleep(0.0002)
                 break
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 130

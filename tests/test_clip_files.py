@@ -1,5 +1,6 @@
 """Clips keep what their files say, bad ones are refused, and stopped work goes on."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -220,6 +221,7 @@ def test_work_that_is_stopped_again_and_again_gives_the_same_frames(here, monkey
     assert np.array_equal(made, pixels(verb(clip)))
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_ctrl_c_leaves_no_video_and_resume_finishes_it(cli, here):
     need_av()
     folder(Path("long"), pan(CAT, 200, 1))
@@ -265,6 +267,7 @@ def test_every_verb_takes_a_clip_on_a_cluster(cli, here):
             assert np.array_equal(ours, theirs), command
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
 @pytest.mark.parametrize("private", ["later.png", "short/f002.png"])
 def test_a_clip_is_no_more_readable_than_any_key_or_frame(cli, here, private):
     folder(Path("short"), pan(CAT, 3))

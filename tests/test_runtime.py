@@ -10,7 +10,7 @@ from helpers import PICTURES, noise, photo, python
 
 import likewise
 from likewise.fit import regression
-from likewise.runtime.kernels import farm, machine
+from likewise.runtime.kernels import farm, jit, machine
 
 REPORT_COMPILING = """
 import sys
@@ -38,6 +38,26 @@ def test_the_cache_is_used_and_mends_itself(tmp_path):
         file.write_bytes(damaged)
         assert compiles(tmp_path)
     assert not compiles(tmp_path)
+
+
+def test_source_that_changes_after_its_import_leaves_no_stale_code(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from likewise.runtime.kernels.jit import kernel\n@kernel\ndef answer() -> int: return 1"
+    )
+    start = f"import sys; sys.path.append({str(tmp_path)!r}); import mine, pathlib;"
+    edit = "path = pathlib.Path(mine.__file__); path.write_text(path.read_text() + '0');"
+    assert python(start + edit + "print(mine.answer())", NUMBA_CACHE_DIR=tmp_path / "a") == "1\n"
+    assert python(start + "print(mine.answer())", NUMBA_CACHE_DIR=tmp_path / "a") == "10\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forking is safe only on Linux")
+def test_a_fork_waits_for_compiling_to_end():
+    jit._compiling.acquire()
+    threading.Timer(0.2, jit._compiling.release).start()
+    child = multiprocessing.get_context("fork").Process(target=jit._compiling.acquire, daemon=True)
+    child.start()
+    child.join(30)
+    assert child.exitcode == 0
 
 
 def test_no_writable_cache(tmp_path):
@@ -134,12 +154,15 @@ def test_threads_may_call_at_once():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forking is safe only on Linux")
 def test_a_forked_pool_works_afterwards_and_reads_and_writes_files(tmp_path):
-    expected = garden(tmp_path / "parent.png")
+    names = [f"a.{suffix}" for suffix in ("png", "jpg", "tif", "webp", "avif")]
+    for name in names:
+        garden(tmp_path / "parent" / name)
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        results = pool.map_async(garden, [tmp_path / "a.png", tmp_path / "b.png"]).get(120)
+        pool.map_async(garden, [tmp_path / name for name in names]).get(120)
         with pytest.raises(likewise.InputError, match="does not exist"):
             pool.apply_async(likewise.read, [tmp_path / "none.png"]).get(120)
-    assert all(np.array_equal(result, expected) for result in results)
+    for name in names:
+        assert (tmp_path / name).read_bytes() == (tmp_path / "parent" / name).read_bytes()
 
 
 def test_progress_rises_to_one_with_previews_that_change_nothing():

@@ -162,21 +162,20 @@ class Batch:
         """Call `task` with each input's path and save what it returns, as the iterator is read.
 
         With an `executor`, outcomes come as they finish, and `task` may have to be picklable.
-        Without one, `overlap` writes each result on a thread while `task` makes the next.
+        Without one, `overlap` runs `task` for the next input on a thread while a result is saved.
         """
         saving = self._force, self._metadata
         if executor:
-            with closing(process_on(executor, task, self.items, *saving)) as outcomes:
-                yield from map(self._record, outcomes)
+            outcomes = process_on(executor, task, self.items, *saving)
         elif overlap:
-            yield from process_overlapped(task, self.items, *saving, self._record)
+            outcomes = process_overlapped(task, self.items, *saving)
         else:
-            yield from (self._record(process(task, *item, *saving)) for item in self.items)
-
-    def _record(self, outcome: Outcome) -> Outcome:
-        if self._recipe and not outcome.error:
-            record(outcome.output, Entry.of(outcome.input, self._recipe))
-        return outcome
+            outcomes = (process(task, *item, *saving) for item in self.items)
+        with closing(outcomes):
+            for outcome in outcomes:
+                if self._recipe and not outcome.error:
+                    record(outcome.output, Entry.of(outcome.input, self._recipe))
+                yield outcome
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

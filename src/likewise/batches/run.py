@@ -11,6 +11,7 @@ from concurrent.futures import (
 )
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,7 +22,6 @@ from likewise.runtime.memory import check_memory
 from likewise.runtime.output import real
 
 Task = Callable[[Path], Result]
-Keep = Callable[["Outcome"], "Outcome"]
 Made = TypeVar("Made")
 _MOST_HELD = 80 << 20  # bytes of a result; a larger one is not worth its memory beside the next
 _IN_FLIGHT = 512  # enough to keep a cluster busy; each is only two paths
@@ -51,23 +51,20 @@ def process(
 
 
 def process_overlapped(
-    task: Task, items: Sequence[tuple[Path, Path]], force: bool, metadata: Metadata, keep: Keep
+    task: Task, items: Sequence[tuple[Path, Path]], force: bool, metadata: Metadata
 ) -> Generator[Outcome, None, None]:
-    """Each result is written, and passed to `keep`, on a thread while the next is made."""
-    with ThreadPoolExecutor(1, "likewise") as writer:
-        writing: list[Future[Outcome]] = []
+    """The next result is made on a thread while one is written."""
 
-        def save(made: Result | Outcome, source: Path, destination: Path) -> Outcome:
-            return keep(_save(made, source, destination, force, metadata))
+    def make(source: Path, destination: Path) -> Result | Outcome:
+        return _attempt(partial(task, source), source, destination)
 
-        for item in items:
-            made = _attempt(partial(task, item[0]), *item)
-            if writing:
-                yield writing.pop().result()
-            if item is items[-1] or isinstance(made, Outcome) or made.pixels.nbytes > _MOST_HELD:
-                yield save(made, *item)
-            else:
-                writing.append(writer.submit(save, made, *item))
+    with ThreadPoolExecutor(1, "likewise") as maker:
+        coming = None
+        for item, following in zip_longest(items, items[1:]):
+            made = coming.result() if coming else make(*item)
+            is_small = isinstance(made, Result) and made.picture.color.nbytes <= _MOST_HELD
+            coming = maker.submit(make, *following) if following and is_small else None
+            yield _save(made, item[0], item[1], force, metadata)
             del made
 
 

@@ -18,6 +18,7 @@ from likewise.cli.wildcards import expanded
 
 _FAILED, _BAD_USAGE, _KILLED_BY = 1, 2, 128
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # importing makes many, and none is garbage
+_STOPPING = "SIGINT", "SIGTERM", "SIGBREAK" if os.name == "nt" else "SIGHUP"
 _LEAST_MEMORY = 192 << 20  # with less, BLAS and LLVM end the process as they load
 
 
@@ -29,7 +30,7 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     warnings.filterwarnings("ignore", module="PIL")  # of odd EXIF, naming no file
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    for name in "SIGINT", "SIGTERM", "SIGBREAK" if os.name == "nt" else "SIGHUP":
+    for name in _STOPPING:
         number = getattr(signal, name)
         if name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
@@ -45,6 +46,8 @@ def main() -> NoReturn:
 
 
 def _stop(number: int, _frame: object) -> NoReturn:
+    for name in _STOPPING:  # a second one would wait for ever on what the first has locked
+        signal.signal(getattr(signal, name), lambda *_: None)
     try:
         likewise.abandon_writes()
         for clear_away in console.at_stop:

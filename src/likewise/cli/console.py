@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from threading import RLock
 from typing import TYPE_CHECKING
 from unicodedata import category
 
@@ -19,25 +20,28 @@ if TYPE_CHECKING:
 
 _BAR_AFTER, _LOG_EVERY = 0.4, 5.0  # seconds
 _ANNOUNCEMENTS = {
-    "compiling": "compiling for this processor; it takes a few seconds, the first time only",
+    "compiling": "compiling for this processor; it takes a few seconds, once for each kind of job",
     "downloading": "downloading facebook/dinov2-small (88 MB), the first time only",
 }
 _bar: Bar | None = None
+_screen = RLock()  # a batch reports its progress on one thread, and its outcomes on another
 at_stop: list[Callable[[], object]] = []
 """What to clear away on Ctrl-C, which ends the process without unwinding it."""
 
 
 def complain(message: str) -> None:
-    close()
     # A file's name may hold line breaks and terminal codes.
     shown = "".join(ascii(c)[1:-1] if category(c) in ("Cc", "Cs") else c for c in message)
-    print(f"likewise: {shown}", file=sys.stderr, flush=True)
+    with _screen:
+        close()
+        print(f"likewise: {shown}", file=sys.stderr, flush=True)
 
 
 def answer(line: Path | str) -> None:
-    close()
-    sys.stdout.buffer.write(os.fsencode(line) + b"\n")
-    sys.stdout.flush()
+    with _screen:
+        close()
+        sys.stdout.buffer.write(os.fsencode(line) + b"\n")
+        sys.stdout.flush()
 
 
 def close() -> None:
@@ -86,7 +90,8 @@ class Reporter:
             f"{_duration(elapsed * (1 - share) / share)} left" if share > 0.02 or self.done else ""
         )
         if sys.stderr.isatty():
-            _draw(label, share, left)
+            with _screen:
+                _draw(label, share, left)
         elif now - self._logged > _LOG_EVERY:
             self._logged = now
             complain(f"{label}: {share:.0%} {left}".strip())

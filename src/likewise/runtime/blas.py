@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from threading import Lock
 from typing import Any
 
-_lock, _limit, _holders = Lock(), ExitStack(), 0
+from likewise.runtime.interpreter import fork_safe_lock
+
+_lock, _limit, _holders = fork_safe_lock(), ExitStack(), 0
 
 
 @contextmanager

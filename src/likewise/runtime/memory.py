@@ -1,4 +1,4 @@
-"""Telling a lack of memory from other failures, as which most libraries report it."""
+"""Telling a lack of memory from the other failures that most libraries report it as."""
 
 import errno
 import mmap
@@ -13,7 +13,7 @@ _WORDS = re.compile(
 
 
 def check_memory(error: BaseException | None = None, *, spare: int = _SPARE) -> None:
-    """Tell a lack of memory from the other failures as which libraries report it.
+    """Libraries report a lack of memory as other errors. This tells whether `error` is one.
 
     Raises:
         MemoryError: That is what `error` comes to, or `spare` bytes cannot be had.

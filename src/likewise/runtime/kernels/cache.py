@@ -32,7 +32,19 @@ def read_code(function: Callable[..., Any]) -> bytes | None:
     return None
 
 
+def note_source(function: Callable[..., Any]) -> bytes:
+    """The digest of its source, as that was when this was first asked."""
+    return _first_digest(Path(function.__code__.co_filename).parent)
+
+
+def is_as_imported(function: Callable[..., Any]) -> bool:
+    """False once an upgrade or an edit has changed its source under this process."""
+    return note_source(function) == _digest(Path(function.__code__.co_filename).parent)
+
+
 def write_code(function: Callable[..., Any], code: bytes) -> None:
+    if not is_as_imported(function):
+        return
     path = _path(function)
     partial = path.with_suffix(f".{os.urandom(8).hex()}.tmp")
     with suppress(OSError):
@@ -50,17 +62,18 @@ def _checksum(path: Path, code: bytes) -> bytes:
 
 
 def _path(function: Callable[..., Any]) -> Path:
-    source = _sources_digest(Path(function.__code__.co_filename).parent)
-    identity = source, processor(), llvmlite.__version__, BOUNDS_CHECKED
+    identity = note_source(function), processor(), llvmlite.__version__, BOUNDS_CHECKED
     digest = sha256(repr(identity).encode()).hexdigest()
     chosen = os.environ.get("NUMBA_CACHE_DIR")
     folder = Path(chosen, "likewise") if chosen else user_cache_path("likewise", False) / "kernels"
     return folder / f"{function.__module__}.{function.__name__}-{digest[:20]}.bin"
 
 
-@cache
-def _sources_digest(folder: Path) -> str:
+def _digest(folder: Path) -> bytes:
     files = [
         file for place in (folder, Path(__file__).parent) for file in sorted(place.glob("*.py"))
     ]
-    return sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    return sha256(b"".join(file.read_bytes() for file in files)).digest()
+
+
+_first_digest = cache(_digest)

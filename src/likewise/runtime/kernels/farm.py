@@ -7,6 +7,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -30,6 +31,9 @@ def compile_all(functions: Sequence[Function], workers: int, keep: Keep) -> None
     try:
         with suppress(OSError, RuntimeError):  # there is no room for another process or thread
             assistants.extend(_Assistant(waiting, keep) for _ in range(count))
+        # On a thread, since Ctrl-C in the midst of it would leave Numba unusable until a restart.
+        with ThreadPoolExecutor(1, "likewise") as importer:
+            importer.submit(import_module, "likewise.runtime.kernels.compiler").result()
         _work(waiting, keep)
         for assistant in assistants:
             assistant.finish()

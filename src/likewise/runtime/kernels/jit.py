@@ -8,25 +8,28 @@ A kernel may use helpers and constants from its own folder and from this one, si
 the files whose change makes it compile again.
 """
 
+import os
 from collections.abc import Callable
 from functools import cached_property
-from threading import Lock
 from typing import Any, TypeVar, cast
 
+from likewise.errors import LikewiseError
+from likewise.runtime.interpreter import fork_safe_lock
 from likewise.runtime.job import announce_compiling
 from likewise.runtime.kernels import machine
-from likewise.runtime.kernels.cache import read_code, write_code
+from likewise.runtime.kernels.cache import is_as_imported, note_source, read_code, write_code
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _declared: list["Kernel"] = []
-_compiling = Lock()
+_compiling = fork_safe_lock()
 
 
 class Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self._entry: machine.Entry | None = None
+        note_source(function)
 
     def __call__(self, *arguments: Any) -> int:
         outcome = (self._entry or self._prepare())(arguments)
@@ -58,6 +61,12 @@ class Kernel:
         """
         from likewise.runtime.kernels.farm import compile_all
 
+        if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0":
+            raise LikewiseError(
+                "Likewise cannot compile its code while NUMBA_DISABLE_JIT is set; unset it"
+            )
+        # Another process would import the files as they are now.
+        workers = workers if all(is_as_imported(k.function) for k in _declared) else 1
         others = [k for k in _declared if workers > 1 and k is not self and not k._load()]
         kernels = {kernel.function: kernel for kernel in (self, *others)}
 
