@@ -276,3 +276,11 @@ def test_a_clip_is_no_more_readable_than_any_key_or_frame(cli, here, private):
     keys = "--key 0 key.png --key 2 later.png --method local"
     assert cli("animate", "short", *keys.split(), "-o", "out.gif").status == 0
     assert not Path("out.gif").stat().st_mode & 0o077
+
+
+def test_a_title_that_is_not_utf8_does_no_harm(cli):
+    need_av()
+    ffmpeg("-f", "lavfi", "-i", "testsrc=d=0.2:s=64x48", "-metadata", "title=cafe", "a.mp4")
+    Path("a.mp4").write_bytes(Path("a.mp4").read_bytes().replace(b"cafe", b"caf\xe9"))
+    assert cli("upscale", "a.mp4", "--scale", 2, "-o", "out.mkv").status == 0
+    assert likewise.Clip("out.mkv").size == "128x96"

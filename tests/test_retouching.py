@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from helpers import grey, noise, photo, psnr, to_bytes, write
+from PIL import Image, ImageDraw
 
 import likewise
 from likewise.tasks.fill.labels import cheapest_labels
@@ -97,20 +98,11 @@ def test_eyes_stars_lettering_and_texture_are_spared():
     rng, sky, page = (
         np.random.default_rng(0),
         np.zeros((200, 200)),
-        np.full((200, 200), 220, np.uint8),
+        Image.new("L", (200, 200), 220),
     )
     sky[tuple(rng.integers(200, size=(2, 150)))] = 150 * (0.4 + rng.pareto(1.2, 150))
     for line in range(6):
-        cv2.putText(
-            page,
-            "Mr. Hill, in July.",
-            (5, 30 + 30 * line),
-            cv2.FONT_HERSHEY_DUPLEX,
-            0.6,
-            30,
-            1,
-            cv2.LINE_AA,
-        )
+        ImageDraw.Draw(page).text((5, 10 + 30 * line), "Mr. Hill, in July.", 30, font_size=17)
     sky = to_bytes(cv2.GaussianBlur(sky, (0, 0), 0.9) + rng.normal(15, 2, sky.shape))
     for picture in scan("astronaut")[60:180, 160:290], scan("cat"), scan("gravel"), sky, page:
         assert likewise.fill(picture, dust=True).mask.mean() < 0.001

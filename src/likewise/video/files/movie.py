@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import av
 import numpy as np
@@ -36,6 +36,10 @@ from likewise.video.files.ycbcr import (
 from likewise.video.shots import thumbnail_shape
 
 _WIDE_PRIMARIES = 9, 11, 12  # players show the others as sRGB's
+# Python 3.11 gets PyAV 18, which alone has this option, and needs it for a tag that is not UTF-8.
+_LENIENT: dict[str, Any] = (
+    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+)
 # Playlists and the like are left out, since they would open other files.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,flv,ogg,mxf,dv,nut,yuv4mpegpipe,h264,hevc"
 _ORIENTATIONS = {
@@ -123,7 +127,7 @@ class Movie(Footage):
     def opened(self) -> Iterator[InputContainer]:
         try:
             options = {"format_whitelist": _CONTAINERS}
-            with av.open(f"file:{self.path}", options=options, metadata_errors="replace") as file:
+            with av.open(f"file:{self.path}", options=options, **_LENIENT) as file:
                 yield file
         except av.FFmpegError as error:
             check_memory(error)
@@ -135,7 +139,7 @@ class Movie(Footage):
     def _stream(self, file: InputContainer) -> av.VideoStream:
         for stream in file.streams.video:
             if not stream.disposition & Disposition.attached_pic and stream.codec_context:
-                stream.thread_type = "AUTO"
+                stream.codec_context.thread_type = "AUTO"
                 if stream.metadata.get("alpha_mode", stream.metadata.get("ALPHA_MODE")) == "1":
                     raise InputError(
                         f"{self.name} is a WebM with transparency, which would be lost;"
@@ -148,7 +152,9 @@ class Movie(Footage):
         stamps: list[int | None] = []
         with self.opened() as file:
             stream, shrink = self._stream(file), VideoReformatter()
-            check_size(self.name, stream.width, stream.height, LARGEST_FRAME)
+            check_size(
+                self.name, stream.codec_context.width, stream.codec_context.height, LARGEST_FRAME
+            )
             for frame in self._checked(file, stream, job):
                 if not stamps:
                     self._describe(stream, frame, job)
