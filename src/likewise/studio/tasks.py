@@ -12,6 +12,7 @@ from likewise.studio.order import IncompleteError, PlaceError, Size
 from likewise.studio.screen import OVERVIEW_PIXELS, Box, cropped, reduction, scaled
 
 _QUICKLY_UPSCALED = 4_000_000  # pixels of the result
+_SKETCHED_FILL = 100_000  # pixels
 _LARGEST_SIDE = 8192
 
 
@@ -211,10 +212,12 @@ def _animate(inputs: Inputs) -> Made:
     return Made(likewise.animate(inputs.library.clip(file), key=keys, **inputs.options), words)
 
 
-def _reduced(make: Callable[[Inputs], Made]) -> Callable[[Inputs, object], Made | None]:
+def _reduced(
+    make: Callable[[Inputs], Made], pixels: int
+) -> Callable[[Inputs, object], Made | None]:
     def sketch(inputs: Inputs, _centre: object) -> Made | None:
         inputs.need(image="a photo")
-        factor = reduction(inputs.size("image"))
+        factor = reduction(inputs.size("image"), pixels)
         return make(replace(inputs, factor=factor)) if factor < 1 else None
 
     return sketch
@@ -232,11 +235,15 @@ TASKS = {
     "grade": Task(_grade, "method strength"),
     "stylize": Task(_stylize, "method strength scale color_from quality seed"),
     "paint": Task(_paint, "width height coherence flip quality seed", _sketch_painting),
-    "colorize": Task(_colorize, "method saturation only_hints restore_levels", _reduced(_colorize)),
+    "colorize": Task(
+        _colorize,
+        "method saturation only_hints restore_levels",
+        _reduced(_colorize, OVERVIEW_PIXELS),
+    ),
     "texture": Task(
         _texture, "width height corners tile flip rotate keep_perspective keep_light quality seed"
     ),
-    "fill": Task(_fill, "quality seed", _reduced(_fill)),
+    "fill": Task(_fill, "quality seed", _reduced(_fill, _SKETCHED_FILL)),
     "dust": Task(_dust, "sensitivity"),
     "upscale": Task(_upscale, "scale detail restore pixel_art quality", _sketch_upscaled),
     "animate": Task(_animate, "method seed"),

@@ -4,7 +4,7 @@ import { $, coalesced, describeStage, say, sentence, sleep } from "./dom.js";
 import { Picture } from "./picture.js";
 import { bitmapOf, messages } from "./server.js";
 
-const PAUSE = 500; // milliseconds after a sketch, in which the next stroke may well begin
+const PAUSE = 500; // milliseconds in which the next stroke may begin, before a painting is laid out afresh
 const DUST_PIXELS = 400_000;
 
 export class Preview {
@@ -51,7 +51,7 @@ export class Preview {
     try {
       if (await this.#follow("sketch", order, signal)) {
         if (!this.problem) say($("#status"), "A sketch; the full-size result follows.");
-        await sleep(PAUSE);
+        if (order.task === "paint") await sleep(PAUSE);
       }
       if (!this.problem) await this.#follow("render", order, signal);
     } catch (error) {
