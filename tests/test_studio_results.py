@@ -124,6 +124,31 @@ def test_found_dust_can_be_corrected(tab, tmp_path):
     assert not changed[140:160, 215:235].any()
 
 
+@pytest.mark.parametrize("task", ["fill", "dust"])
+def test_a_stroke_is_sketched_over_the_last_result(tab, tmp_path, task):
+    scan = np.full((1500, 1500, 3), 120, np.uint8)
+    scan[1000:] = noise(500, 1500, 3)
+    scan[720:780, 300:360] = scan[720:780, 720:780] = [255, 0, 0]
+    tab.begin(task).open("image", write(tmp_path / "scan.png", scan), None)
+    before = tab.settle("done" if task == "dust" else "incomplete").shown("image")
+    reds = np.flatnonzero(before[50, :, 0] - before[50, :, 1] > 200)
+    left, middle = round(reds[reds < 40].mean()), round(reds[reds > 40].mean())
+    tab.page.fill("#size", "60")
+    tab.page.route("**/render", lambda route: None)
+
+    def reds_after(x):
+        tab.stroke((x + 0.5, 50), state=None)
+        eventually(lambda: "sketch" in tab.text("#status"))
+        shown = tab.shown()
+        assert np.abs(shown - before)[70:].mean() < 4  # the rest is as sharp as it was
+        return [bool(shown[50, x, 0] - shown[50, x, 1] > 20) for x in (left, middle)]
+
+    assert reds_after(left) == [False, True]
+    assert reds_after(middle) == [False, False]
+    tab.page.keyboard.press("e")
+    assert reds_after(left) == [True, False]
+
+
 def test_a_textures_corners_are_dragged_and_it_is_shown_at_its_own_size(tab, tmp_path):
     scan = np.tile(photo("gravel"), (4, 4, 1))
     scan[:700, :700] = [255, 0, 0]

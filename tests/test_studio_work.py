@@ -112,13 +112,13 @@ def test_no_number_of_later_files_costs_a_picture_or_its_strokes(tab, tmp_path):
 
 
 def test_deleting_a_work_spares_what_another_uses(tab, tmp_path, server):
-    shared, own = (write(tmp_path / f"{n}.png", noise(20, 20, seed=500 + n)) for n in (0, 1))
+    shared, own = (write(tmp_path / f"kept{n}.png", noise(20, 20, seed=500 + n)) for n in (0, 1))
     tab.begin("upscale").open("image", shared).open("image", own).saved()
     tab.begin("upscale").open("image", shared).export(tmp_path)
     tab.page.keyboard.press("Escape")
     tab.page.click("#open-works")
-    tab.page.locator("#work-list li", has_text="1.png").get_by_text("Delete").click()
-    tab.page.locator("#work-list li", has_text="1.png").wait_for(state="detached")
+    tab.page.locator("#work-list li", has_text="kept1.png").get_by_text("Delete").click()
+    tab.page.locator("#work-list li", has_text="kept1.png").wait_for(state="detached")
     kept = [path.read_bytes() for path in (server.folder / "files").iterdir()]
     assert (shared.read_bytes() in kept, own.read_bytes() in kept) == (True, False)
     assert tab.page.request.get(tab.address + tab.page.get_attribute("#download", "href")).ok

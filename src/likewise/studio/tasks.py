@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import likewise
 from likewise.studio.inputs import Inputs
 from likewise.studio.order import IncompleteError, PlaceError, Size
+from likewise.studio.retouching import stroke_layer
 from likewise.studio.screen import OVERVIEW_PIXELS, Box, cropped, reduction, scaled
 
 _QUICKLY_UPSCALED = 4_000_000  # pixels of the result
-_SKETCHED_FILL = 100_000  # pixels
 _LARGEST_SIDE = 8192
 
 
@@ -127,6 +127,12 @@ def _colorize(inputs: Inputs) -> Made:
     return Made(result, ["colorize", Operand("image", image), "--recolor", *words])
 
 
+def _sketch_colors(inputs: Inputs, _centre: object) -> Made | None:
+    inputs.need(image="a black-and-white photo")
+    factor = reduction(inputs.size("image"))
+    return _colorize(replace(inputs, factor=factor)) if factor < 1 else None
+
+
 def _texture(inputs: Inputs) -> Made:
     inputs.need(image="a photo of a material")
     options, example, (avoid, _) = inputs.options, inputs.picture("image"), inputs.masks()
@@ -160,6 +166,12 @@ def _dust(inputs: Inputs) -> Made:
     )
     words = _given("--mask", "mask", mask) + _given("--avoid", "avoid", avoid)
     return Made(result, ["fill", Operand("image", image), "--dust", *words, "--mask-is", "light"])
+
+
+def _sketch_stroke(inputs: Inputs, _centre: object) -> Made | None:
+    inputs.need(image="a photo")
+    found = stroke_layer(inputs)
+    return Made(likewise.Result(picture=found[0]), [], box=found[1]) if found else None
 
 
 def _upscale(inputs: Inputs, box: Box | None = None) -> Made:
@@ -212,17 +224,6 @@ def _animate(inputs: Inputs) -> Made:
     return Made(likewise.animate(inputs.library.clip(file), key=keys, **inputs.options), words)
 
 
-def _reduced(
-    make: Callable[[Inputs], Made], pixels: int
-) -> Callable[[Inputs, object], Made | None]:
-    def sketch(inputs: Inputs, _centre: object) -> Made | None:
-        inputs.need(image="a photo")
-        factor = reduction(inputs.size("image"), pixels)
-        return make(replace(inputs, factor=factor)) if factor < 1 else None
-
-    return sketch
-
-
 class Task(NamedTuple):
     make: Callable[[Inputs], Made]
     options: str
@@ -235,16 +236,12 @@ TASKS = {
     "grade": Task(_grade, "method strength"),
     "stylize": Task(_stylize, "method strength scale color_from quality seed"),
     "paint": Task(_paint, "width height coherence flip quality seed", _sketch_painting),
-    "colorize": Task(
-        _colorize,
-        "method saturation only_hints restore_levels",
-        _reduced(_colorize, OVERVIEW_PIXELS),
-    ),
+    "colorize": Task(_colorize, "method saturation only_hints restore_levels", _sketch_colors),
     "texture": Task(
         _texture, "width height corners tile flip rotate keep_perspective keep_light quality seed"
     ),
-    "fill": Task(_fill, "quality seed", _reduced(_fill, _SKETCHED_FILL)),
-    "dust": Task(_dust, "sensitivity"),
+    "fill": Task(_fill, "quality seed", _sketch_stroke),
+    "dust": Task(_dust, "sensitivity", _sketch_stroke),
     "upscale": Task(_upscale, "scale detail restore pixel_art quality", _sketch_upscaled),
     "animate": Task(_animate, "method seed"),
 }

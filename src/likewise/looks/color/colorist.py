@@ -121,7 +121,7 @@ class Colorist:
         if only_hints not in photo.steering:
             photo.steering[only_hints] = self._estimate(photo, only_hints, job)
         steering = photo.steering[only_hints]
-        return steering.steered(strokes) if strokes else steering.chroma
+        return steering.steered(strokes, job) if strokes else steering.chroma
 
     def check_has_colors(self) -> None:
         if not self._references and not self._semantic:

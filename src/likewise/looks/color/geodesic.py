@@ -14,6 +14,7 @@ from likewise.arrays import Floats, plain, shape_of
 from likewise.image.resample import blur, resize
 from likewise.looks.color.strokes import Strokes
 from likewise.looks.color.view import View
+from likewise.runtime.job import Job
 from likewise.runtime.kernels.jit import kernel
 from likewise.runtime.kernels.signature import Floats2, Floats3
 from likewise.vision.edge_aware import Links, smooth, steps
@@ -41,7 +42,7 @@ class Geodesic:
     def _costs(self) -> Links:
         return _costs(self.view, self.chroma)
 
-    def steered(self, strokes: Strokes) -> Floats:
+    def steered(self, strokes: Strokes, _job: Job) -> Floats:
         return _steer(self.view, self, strokes, self._costs)
 
 

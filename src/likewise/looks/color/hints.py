@@ -23,6 +23,7 @@ from likewise.looks.color.prior import (
 )
 from likewise.looks.color.strokes import Strokes
 from likewise.looks.color.view import View
+from likewise.runtime.job import Job
 from likewise.vision.edge_aware import smooth
 from likewise.vision.features import flat
 from likewise.vision.objects import Objects
@@ -63,16 +64,22 @@ class Steering:
         positions = np.indices(shape, np.float32).reshape(2, -1).T / min(shape)
         return [meaning, looks[:, 1:], positions], 1 / (1 + np.exp(-looks[:, :1]))
 
-    def _covariance(self, at: Array) -> Floats:
+    def _covariance(self, at: Array, job: Job) -> Floats:
         """(places, at), before each place's own scale."""
         parts, terms = self._places[0], np.exp(weights()["kernel.terms"])
-        squares = np.stack(
-            [(x**2).sum(1)[:, None] - 2 * x @ x[at].T + (x[at] ** 2).sum(1) for x in parts], 2
-        )
-        distances = (squares.reshape(-1, 3) @ terms[:, 1:].T).clip(0, 40)
-        return np.asarray(np.exp(-distances) @ terms[:, 0]).reshape(-1, len(at))
+        lengths = [np.einsum("pc,pc->p", x, x) for x in parts]
 
-    def steered(self, strokes: Strokes) -> Floats:
+        def band(rows: slice) -> Floats:
+            squares = [
+                length[rows, None] + length[at] - x[rows] @ (2 * x[at].T)
+                for x, length in zip(parts, lengths, strict=True)
+            ]
+            distances = np.tensordot(-terms[:, 1:], np.stack(squares), 1).clip(-40, 0)
+            return np.tensordot(terms[:, 0], np.exp(distances), 1)
+
+        return np.concatenate(job.bands(band, len(parts[0]), len(at)))
+
+    def steered(self, strokes: Strokes, job: Job) -> Floats:
         shape, points = self.guess.shape, _points(strokes)
         y, x, group = strokes.y[points], strokes.x[points], strokes.group[points]
         at = (y * shape[0] // strokes.shape[0]) * shape[1] + x * shape[1] // strokes.shape[1]
@@ -81,7 +88,7 @@ class Steering:
         spreads = np.linalg.norm(misses, axis=1) / flat(self.guess.spread)[at, 0]
         surprise = _ramp(np.bincount(group, spreads) / np.bincount(group), _SURPRISE)
         length = _ramp(_lengths(strokes) * shape[0] / (FINE * strokes.shape[0]), _LENGTHS)
-        covariance = self._covariance(at)
+        covariance = self._covariance(at, job)
         correlation = covariance / covariance.max()
         filling = np.maximum(length, surprise * (strokes.count <= _FEW) if self.generalise else 1)
         scores, details = (
@@ -95,17 +102,27 @@ class Steering:
                 not length[number] and (score > _BELONGS[0]).sum() < _DETAIL_CELLS * FINE**2
             )
             scores[..., number] = 0 if details[number] else score
-        chroma, general = self.chroma, ~details[group]
-        if self.generalise and general.any():
+        general = ~details[group]
+
+        def corrected() -> Floats:
+            if not self.generalise or not general.any():
+                return self.chroma
             # What is painted on purpose in another colour tells little of unlike things.
-            misses *= np.minimum(_SURPRISE[1] / (spreads + 1e-6), 1)[:, None]
+            believed = misses * np.minimum(_SURPRISE[1] / (spreads + 1e-6), 1)[:, None]
             reach = 1 - filling[group] * (1 - _ramp(correlation, _ALIKE) ** 2)
             among = covariance[np.ix_(at[general], general)]
-            chroma = self._corrected(
-                (covariance * reach)[:, general], among, at[general], misses[general]
+            return self._corrected(
+                (covariance * reach)[:, general], among, at[general], believed[general]
             )
+
+        def filled() -> Floats:
+            return self._filled(strokes, _ramp(scores, _BELONGS) * filling, scores)
+
         if scores.any():
-            chroma = self._filled(chroma, strokes, _ramp(scores, _BELONGS) * filling, scores)
+            chroma, layer = job.map(lambda make: make(), [corrected, filled])
+            chroma = chroma + layer[..., 2:] * (layer[..., :2] - chroma)
+        else:
+            chroma = corrected()
         for number in np.flatnonzero(details):
             own = strokes.group == number
             chroma = chroma + self._detail(strokes.y[own], strokes.x[own]) * (
@@ -153,8 +170,8 @@ class Steering:
         parts = cv2.connectedComponents((score > _BELONGS[0]).view(np.uint8))[1]
         return np.asarray(score * np.isin(parts, parts[y, x]))
 
-    def _filled(self, chroma: Floats, strokes: Strokes, masks: Floats, scores: Floats) -> Floats:
-        """Each object in its stroke's colour, with more chroma where it has more light."""
+    def _filled(self, strokes: Strokes, masks: Floats, scores: Floats) -> Floats:
+        """Each object in its stroke's colour, with more chroma where it has more light; opacity."""
         shares = masks * scores**8
         shares /= shares.sum(2, keepdims=True) + 1e-12
         light, cover = self.view.lightness + 16, masks.max(2, keepdims=True)
@@ -167,7 +184,7 @@ class Steering:
         layers = smooth(layers, np.ones_like(light), self.view.affinities, _REACH)
         cover, own = layers[..., 3:], layers[..., :3] / (layers[..., 3:] + 1e-6)
         colors = own[..., :2] * (light / (own[..., 2:] + 1e-3)).clip(*_SHADING)
-        return np.asarray(chroma + _ramp(cover, (0.35, 0.7)) * (colors - chroma))
+        return np.concatenate([colors, _ramp(cover, (0.35, 0.7))], 2)
 
 
 def _points(strokes: Strokes) -> Array:

@@ -8,6 +8,7 @@ const MOST_HELD = 24;
 
 export class Picture {
   patch = null; // { box, bitmap }, for a picture of which only that much is made yet
+  #layers = []; // the same, for sketches that lie over it
   #parts = new WeakMap(); // by surface
 
   /** `fetchPart({ box, size })` gives a bitmap. Without it, the overview is all there is. */
@@ -37,6 +38,14 @@ export class Picture {
     }
     paint(this.overview, [0, 0, ...this.size]);
     context.restore();
+    for (const { bitmap, box } of this.#layers) paint(bitmap, box);
+  }
+
+  /** A copy with one more layer, and with the sharp parts that this one has. */
+  under(layer) {
+    const copy = new Picture(this.size, this.overview, this.fetchPart);
+    [copy.#layers, copy.#parts] = [[...this.#layers, layer], this.#parts];
+    return copy;
   }
 
   /** Fetch what is in view of that rectangle, if the overview is too coarse for it. */
