@@ -89,9 +89,9 @@ def test_a_bad_files_message_stays_and_is_text(tab, tmp_path, server):
 
 
 def test_a_broken_connection_is_explained(tab):
-    tab.begin("fill").page.route("**/render", lambda route: route.abort())
+    tab.begin("fill").page.route("**/preview", lambda route: route.abort())
     assert "start it again" in tab.set("seed", 1, "error").text("#result .error")
-    tab.page.unroute("**/render")
+    tab.page.unroute("**/preview")
     assert tab.click("#retry").page.is_hidden("#result .error")
 
 

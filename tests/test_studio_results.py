@@ -294,7 +294,7 @@ def test_other_tasks_go_on_during_an_export(tab, tmp_path, weights):
 
     for number in range(3):  # other tabs take its place on the server, so it is made again
         tab.page.request.post(
-            f"{tab.address}sketch", data={"tab": f"{number}", "order": {"task": "dust"}}
+            f"{tab.address}preview", data={"tab": f"{number}", "order": {"task": "dust"}}
         )
     tab.click("#fit").canvas()
     tab.click("#actual")

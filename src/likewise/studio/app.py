@@ -167,9 +167,9 @@ def _result_routes(
                 return rendering
         raise HTTPException(404)
 
-    @routes.post("/sketch")
-    async def sketch(request: Request) -> Response:
-        return streamed(preview.sketch, request)
+    @routes.post("/preview")
+    async def first(request: Request) -> Response:
+        return streamed(preview.first, request)
 
     @routes.post("/render")
     async def render(request: Request) -> Response:
@@ -239,4 +239,4 @@ def _part_of(picture: likewise.Picture, part: Part) -> Response:
 
 
 def _shown(picture: likewise.Picture) -> Response:
-    return Response(encoded(picture), media_type="image/png")
+    return Response(encoded(picture), media_type=_BYTES)

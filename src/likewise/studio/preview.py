@@ -20,12 +20,15 @@ _LARGEST_TRACED, _TRACED_CELLS = 13_000_000, 100_000
 _DUST = 255, 45, 120
 
 
-def sketch(request: Request, session: Session, channel: Channel) -> None:
+def first(request: Request, session: Session, channel: Channel) -> None:
+    """A sketch, after which the page asks for the result; or, with none, the result at once."""
     progress = _glimpsing(channel) if request.order.task in _GLIMPSED else channel.progress
     if made := session.sketch(request.order, request.centre, progress):
         assert isinstance(made.result, likewise.Result)
         channel.send("sketch", encoded(overview(made.result.picture)), box=made.box)
         _send_field(made, channel)
+    else:
+        render(request, session, channel)
 
 
 def render(request: Request, session: Session, channel: Channel) -> None:

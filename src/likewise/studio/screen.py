@@ -44,10 +44,12 @@ def to_pillow(picture: likewise.Picture) -> Image.Image:
 
 
 def encoded(picture: likewise.Picture, exact: bool = True) -> bytes:
-    """A thumbnail as a PNG; or, if it need not be exact, as a JPEG, which is much smaller."""
+    """A thumbnail, uncompressed; or, if it need not be exact, as a much smaller JPEG."""
     file, image = io.BytesIO(), to_pillow(picture)
-    if exact or picture.alpha is not None:
+    if picture.alpha is not None:
         image.save(file, "PNG", compress_level=0 if exact else 1)
+    elif exact:
+        image.save(file, "BMP")
     else:
         image.save(file, "JPEG", quality=95, subsampling=0)
     return file.getvalue()

@@ -13,6 +13,7 @@ from likewise.studio.retouching import stroke_layer
 from likewise.studio.screen import OVERVIEW_PIXELS, Box, cropped, reduction, scaled
 
 _QUICKLY_UPSCALED = 4_000_000  # pixels of the result
+_SKETCHED_COLORS = 250_000  # pixels
 _LARGEST_SIDE = 8192
 
 
@@ -129,8 +130,9 @@ def _colorize(inputs: Inputs) -> Made:
 
 def _sketch_colors(inputs: Inputs, _centre: object) -> Made | None:
     inputs.need(image="a black-and-white photo")
-    factor = reduction(inputs.size("image"))
-    return _colorize(replace(inputs, factor=factor)) if factor < 1 else None
+    if reduction(size := inputs.size("image")) == 1:
+        return None
+    return _colorize(replace(inputs, factor=reduction(size, _SKETCHED_COLORS)))
 
 
 def _texture(inputs: Inputs) -> Made:

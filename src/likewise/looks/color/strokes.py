@@ -94,10 +94,9 @@ def _marks(hints: Picture, photo: Picture) -> tuple[Pixels, Pixels]:
 def _groups(y: Array, x: Array, chroma: Floats, shape: Shape) -> Array:
     marked = np.zeros(shape, np.uint8)
     marked[y, x] = 1
-    keys = np.column_stack(
-        [cv2.connectedComponents(marked)[1][y, x], np.rint(chroma / _COLOR_STEP)]
-    )
-    group = np.unique(keys, axis=0, return_inverse=True)[1].ravel().astype(np.int32)
+    a, b = np.rint(chroma / _COLOR_STEP).clip(-127, 127).astype(np.int64).T
+    parts = cv2.connectedComponents(marked)[1][y, x].astype(np.int64)
+    group = np.unique((parts * 256 + a) * 256 + b, return_inverse=True)[1].astype(np.int32)
     if group.max() < MOST_GROUPS:
         return group
     # Too many: keep the most different in colour and place, and join the rest to those.

@@ -49,11 +49,11 @@ export class Preview {
     document.body.dataset.state = "working";
     say($("#status"), describeStage("starting"));
     try {
-      if (await this.#follow("sketch", order, signal)) {
-        if (!this.problem) say($("#status"), "A sketch; the full-size result follows.");
+      if (await this.#follow("preview", order, signal)) {
+        say($("#status"), "A sketch; the full-size result follows.");
         if (order.task === "paint") await sleep(PAUSE);
+        await this.#follow("render", order, signal);
       }
-      if (!this.problem) await this.#follow("render", order, signal);
     } catch (error) {
       if (!signal.aborted) this.#fail({ kind: "error", message: error.message });
     }
@@ -88,18 +88,18 @@ export class Preview {
     }
   }
 
-  /** Returns whether anything came of it. */
+  /** Returns whether what came of it was only a sketch. */
   async #follow(kind, order, signal) {
-    let isAnswered = false;
+    let isSketch = false;
     for await (const message of messages(kind, { order, centre: this.studio.centre }, signal)) {
       const isPicture = ["glimpse", "sketch", "result"].includes(message.kind);
       const bitmap = isPicture && (await createImageBitmap(new Blob([message.data])));
       if (message.kind === "result" && order.task === "dust") message.dust = await dustOf(message.size, (part) => this.#fetch(message.id, "dust", part));
       signal.throwIfAborted();
       this.#take(message, bitmap);
-      isAnswered ||= message.kind !== "progress";
+      isSketch ||= message.kind === "sketch";
     }
-    return isAnswered;
+    return isSketch && !this.problem;
   }
 
   #take(message, bitmap) {
