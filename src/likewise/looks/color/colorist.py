@@ -61,9 +61,13 @@ class Photo:
         whole = np.ones(self.view.shape, bool)
         return whole if self.is_flat else scan.picture_area(self.view.lightness)
 
+    @cached_property
+    def _points(self) -> tuple[float, float]:
+        return scan.levels(self.picture, self.view, self.area)
+
     def levels(self, wishes: Wishes, job: Job) -> tuple[float, float] | None:
         """Its black and white points, if they are to be restored."""
-        points = scan.levels(self.picture, self.view, self.area)
+        points = self._points
         if wishes.restore_levels is False and scan.is_faded(points) and not self.is_flat:
             job.notices.append(
                 f"{self.picture.name} is faded; --restore-levels gives it black and white again"
