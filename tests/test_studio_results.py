@@ -41,9 +41,16 @@ def test_paint_is_sketched_around_the_brush_and_then_finished(tab):
     eventually(lambda: "sketch" in tab.text("#status") and held)
     sketch = tab.shown()
     assert np.array_equal(sketch[50:], first[50:])
+    said = tab.page.evaluate_handle("""() => {
+        const [said, status] = [[], document.querySelector("#status")];
+        new MutationObserver(() => said.push(status.textContent))
+            .observe(status, { childList: true });
+        return said;
+    }""")
     held.pop().continue_()
     for picture, is_red in (first, False), (sketch, True), (tab.settle().shown(), True):
         assert (picture[28, 75:85, 0].mean() > picture[28, 75:85, 1].mean()) == is_red
+    assert {line.startswith("A sketch") for line in said.json_value()[:-1]} == {True}
     tab.page.mouse.move(*tab.at("result", 15, 50))
     ring = tab.page.locator("#after .ring").bounding_box()
     assert ring["x"] > tab.at("after", 65, 0)[0]  # on the wall
@@ -137,14 +144,20 @@ def test_a_stroke_is_sketched_over_the_last_result(tab, tmp_path, task):
     tab.page.route("**/render", lambda route: None)
 
     def reds_after(x):
-        tab.stroke((x + 0.5, 50), state=None)
+        if x:
+            tab.stroke((x + 0.5, 50), state=None)
         eventually(lambda: "sketch" in tab.text("#status"))
+        tab.page.locator("#analogy[aria-busy=false]").wait_for()
         shown = tab.shown()
         assert np.abs(shown - before)[70:].mean() < 4  # the rest is as sharp as it was
         return [bool(shown[50, x, 0] - shown[50, x, 1] > 20) for x in (left, middle)]
 
     assert reds_after(left) == [False, True]
     assert reds_after(middle) == [False, False]
+    tab.saved()
+    tab.page.reload()  # so that both strokes are new, and B may come after their sketch
+    assert reds_after(None) == [False, False]
+    tab.page.fill("#size", "60")
     tab.page.keyboard.press("e")
     assert reds_after(left) == [True, False]
 
@@ -266,7 +279,8 @@ def test_a_clip_is_scrubbed_painted_played_and_exported(tab, tmp_path, weights):
     seen = set()
     eventually(lambda: seen.add(blue_at()) or len(seen) > 4)
     tab.page.fill("#frame", "7")
-    key = pixels_of(tab.download("#save-frame", tmp_path))
+    key = pixels_of(saved := tab.download("#save-frame", tmp_path))
+    assert saved.read_bytes().startswith(b"\x89PNG")
     assert np.array_equal(key, pixels_of(clip)[7])
     tab.drop("#image", write(tmp_path / "key.png", to_bytes(255 - key)))
     assert tab.settle().names() == ["key.png", "mine.gif"]

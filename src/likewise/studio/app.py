@@ -1,6 +1,7 @@
 """The routes."""
 
 import asyncio
+import io
 import re
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
@@ -22,7 +23,7 @@ from likewise.studio.export import Exports
 from likewise.studio.guard import Guard
 from likewise.studio.library import Library
 from likewise.studio.order import File, Name, Request
-from likewise.studio.screen import cropped, encoded, overview
+from likewise.studio.screen import cropped, encoded, overview, size_of, to_pillow
 from likewise.studio.session import Rendering, Session
 from likewise.studio.stream import Work, messages
 from likewise.studio.works import WORK_ID, Entry, Works
@@ -145,6 +146,14 @@ def _file_routes(works: Works, library: Library) -> APIRouter:
         if look.part:
             return _part_of(frame or library.picture(look.file), look.part)
         return _shown(overview(frame) if frame else library.overview(look.file))
+
+    @routes.post("/frame")
+    def frame_to_paint(look: Look) -> Response:
+        frame, file = library.frame(look.file, look.frame or 0), io.BytesIO()
+        to_pillow(likewise.thumbnail(frame, size=size_of(frame))).save(
+            file, "PNG", compress_level=1
+        )
+        return Response(file.getvalue(), media_type="image/png")
 
     return routes
 

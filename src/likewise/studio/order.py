@@ -86,6 +86,8 @@ class Request(BaseModel, extra="forbid"):
     order: Order
     centre: tuple[Share, Share] = 0.5, 0.5
     """Of what the user is looking at."""
+    shown_strokes: Annotated[int, Field(ge=0)] = 0
+    """How many of those on the image the page's result already takes in."""
     format: Format = "png"
 
 

@@ -23,7 +23,7 @@ _DUST = 255, 45, 120
 def first(request: Request, session: Session, channel: Channel) -> None:
     """A sketch, after which the page asks for the result; or, with none, the result at once."""
     progress = _glimpsing(channel) if request.order.task in _GLIMPSED else channel.progress
-    if made := session.sketch(request.order, request.centre, progress):
+    if made := session.sketch(request, progress):
         assert isinstance(made.result, likewise.Result)
         channel.send("sketch", encoded(overview(made.result.picture)), box=made.box)
         _send_field(made, channel)

@@ -1,5 +1,6 @@
-"""A sketch of what one stroke does in Fill or Dust, whose cost does not grow with the picture."""
+"""A sketch of what new strokes do in Fill or Dust, whose cost does not grow with the picture."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -12,37 +13,34 @@ from likewise.studio.inputs import Inputs
 from likewise.studio.order import Size, Stroke
 from likewise.studio.screen import Box, cropped, reduction, scaled, size_of, to_pillow
 
+Mask = NDArray[np.uint8]
 _PIXELS = 40_000
 _DEPTH = 10  # pixels from the rim: `fill` takes so thin a hole in one quick attempt
 _CONTEXT, _LEAST_CONTEXT = 3, 48  # around a hole: in its depths; in pixels
 
 
-def stroke_layer(inputs: Inputs) -> tuple[likewise.Picture, Box] | None:
-    """If a stroke is new: a layer to lay over the result, and the box of the image that it fits."""
-    painted, earlier = inputs.order.strokes.get("image", ()), inputs.memory.get("strokes", ())
-    inputs.memory["strokes"] = painted
-    if not painted or painted[-1] in earlier:
-        return None
-    size = inputs.size("image")
-    if not (found := _surroundings(painted, size)):
+def stroke_layer(inputs: Inputs, shown: int) -> tuple[likewise.Picture, Box] | None:
+    """For all but the first `shown` strokes: a layer for the result, and the box that it fits."""
+    painted, size = inputs.order.strokes.get("image", ()), inputs.size("image")
+    if not painted[shown:] or not (found := _surroundings(painted, shown, size)):
         return None
     box, depth = found
-    factor = reduction((box[2] - box[0], box[3] - box[1]), _PIXELS)
-    factor = factor if painted[-1].erases else min(factor, _DEPTH / depth)
+    factor = min(reduction((box[2] - box[0], box[3] - box[1]), _PIXELS), _DEPTH / max(depth, 1))
     within = _moved(box, size, scaled(size, factor))
-    mask = _affected(painted, scaled(size, factor), within)
+    affected, hole = _affected(painted, shown, scaled(size, factor), within)
     is_coarse = factor <= reduction(size)
-    source = inputs.library.overview(inputs.order.files["image"]) if is_coarse else None
-    source = source or inputs.picture("image")
+    source = (inputs.library.overview if is_coarse else inputs.library.picture)(
+        inputs.order.files["image"]
+    )
     part = cropped(source, _moved(box, size, size_of(source)))
-    part = likewise.thumbnail(part, size=(mask.shape[1], len(mask)))
-    if not painted[-1].erases:
+    part = likewise.thumbnail(part, size=(hole.shape[1], len(hole)))
+    if hole.any():
         examples = [_example(inputs, factor)] if "after" in inputs.order.files else []
         part = likewise.fill(
-            part, mask=mask, mask_is="light", example=examples, quality="draft"
+            part, mask=hole, mask_is="light", example=examples, quality="draft"
         ).picture
     layer = np.array(to_pillow(part).convert("RGBA"))
-    layer[..., 3] &= mask
+    layer[..., 3] &= affected
     return likewise.read(layer), box
 
 
@@ -51,26 +49,24 @@ def _example(inputs: Inputs, factor: float) -> likewise.Picture:
     return replace(inputs, factor=factor).picture("after")
 
 
-def _affected(painted: tuple[Stroke, ...], size: Size, box: Box) -> NDArray[np.uint8]:
-    """255 under the last stroke; and for a brush, in all of the hole that it adds to."""
+def _affected(painted: Sequence[Stroke], shown: int, size: Size, box: Box) -> tuple[Mask, Mask]:
+    """All that the new strokes change; and of that, the whole of each hole that they add to."""
     window = slice(box[1], box[3]), slice(box[0], box[2])
-    affected = strokes.marks(painted[-1:], size)[window] > 0
-    if not painted[-1].erases:
-        brushed = strokes.marks(painted, size)[window] == strokes.BRUSHED
-        holes = cv2.connectedComponents(brushed.view(np.uint8))[1]
-        affected = np.isin(holes, np.unique(holes[affected]))
-    return affected * np.uint8(255)
+    new, every = (strokes.marks(some, size)[window] for some in (painted[shown:], painted))
+    holes = cv2.connectedComponents((every == strokes.BRUSHED).view(np.uint8))[1]
+    hole = np.isin(holes, np.unique(holes[new == strokes.BRUSHED]))
+    return (hole | (new > 0)) * np.uint8(255), hole * np.uint8(255)
 
 
-def _surroundings(painted: tuple[Stroke, ...], size: Size) -> tuple[Box, float] | None:
-    """A box around what the last stroke affects, and its greatest distance from its rim."""
+def _surroundings(painted: Sequence[Stroke], shown: int, size: Size) -> tuple[Box, float] | None:
+    """A box around what the new strokes change, and how deep their holes are."""
     small = scaled(size, reduction(size))
-    affected = _affected(painted, small, (0, 0, *small))
+    affected, hole = _affected(painted, shown, small, (0, 0, *small))
     x, y, width, height = cv2.boundingRect(affected)
     if not width:
         return None
     left, top, right, bottom = _moved((x, y, x + width, y + height), small, size)
-    depth = min(cv2.distanceTransform(affected, cv2.DIST_C, 3).max(), max(small)) / reduction(size)
+    depth = min(cv2.distanceTransform(hole, cv2.DIST_C, 3).max(), max(small)) / reduction(size)
     margin = max(_LEAST_CONTEXT, round(_CONTEXT * depth))
     far = min(right + margin, size[0]), min(bottom + margin, size[1])
     return (max(left - margin, 0), max(top - margin, 0), *far), float(depth)

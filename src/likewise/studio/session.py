@@ -12,7 +12,7 @@ from typing import Any
 import likewise
 from likewise.studio.inputs import Inputs
 from likewise.studio.library import Library
-from likewise.studio.order import Order
+from likewise.studio.order import Order, Request
 from likewise.studio.tasks import TASKS, Made
 
 Callback = Callable[[likewise.Progress], object]
@@ -48,15 +48,16 @@ class Session:
             self._memory = order.task, {}
         return Inputs(order, self._library, self._memory[1], progress)
 
-    def sketch(self, order: Order, centre: tuple[float, float], progress: Callback) -> Made | None:
+    def sketch(self, request: Request, progress: Callback) -> Made | None:
         """It need not wait for a stale rendering to stop."""
+        order = request.order
         sketch, rendering = TASKS[order.task].sketch, self.rendering
         if not sketch or (rendering and rendering.order == order):
             return None
         # A reduced picture may be refused where the whole is not, so only a rendering tells.
         with self._sketching, suppress(likewise.LikewiseError):
             progress(likewise.Progress("starting", 0))
-            return sketch(self.inputs(order, progress), centre)
+            return sketch(self.inputs(order, progress), request)
         return None
 
     @contextmanager

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import likewise
 from likewise.studio.inputs import Inputs
-from likewise.studio.order import IncompleteError, PlaceError, Size
+from likewise.studio.order import IncompleteError, PlaceError, Request, Size
 from likewise.studio.retouching import stroke_layer
 from likewise.studio.screen import OVERVIEW_PIXELS, Box, cropped, reduction, scaled
 
@@ -98,7 +98,7 @@ def _paint(inputs: Inputs, previous: likewise.Result | None = None) -> Made:
     return Made(result, ["paint", *map(Operand, roles, (labels, photo, layout))])
 
 
-def _sketch_painting(inputs: Inputs, _centre: object) -> Made | None:
+def _sketch_painting(inputs: Inputs, _request: Request) -> Made | None:
     """Only around what has changed since the last one."""
     sizes = _layout_size(inputs), *map(inputs.size, inputs.order.files)
     factor = min(map(reduction, sizes))
@@ -128,7 +128,7 @@ def _colorize(inputs: Inputs) -> Made:
     return Made(result, ["colorize", Operand("image", image), "--recolor", *words])
 
 
-def _sketch_colors(inputs: Inputs, _centre: object) -> Made | None:
+def _sketch_colors(inputs: Inputs, _request: Request) -> Made | None:
     inputs.need(image="a black-and-white photo")
     if reduction(size := inputs.size("image")) == 1:
         return None
@@ -170,9 +170,9 @@ def _dust(inputs: Inputs) -> Made:
     return Made(result, ["fill", Operand("image", image), "--dust", *words, "--mask-is", "light"])
 
 
-def _sketch_stroke(inputs: Inputs, _centre: object) -> Made | None:
+def _sketch_strokes(inputs: Inputs, request: Request) -> Made | None:
     inputs.need(image="a photo")
-    found = stroke_layer(inputs)
+    found = stroke_layer(inputs, request.shown_strokes)
     return Made(likewise.Result(picture=found[0]), [], box=found[1]) if found else None
 
 
@@ -191,7 +191,7 @@ class _AcceptedError(Exception):
     pass
 
 
-def _sketch_upscaled(inputs: Inputs, centre: tuple[float, float]) -> Made | None:
+def _sketch_upscaled(inputs: Inputs, request: Request) -> Made | None:
     """The part that the user is looking at: a reduced picture would show nothing."""
     inputs.need(image="a picture")
     size, scale = inputs.size("image"), max(inputs.options.get("scale", 2), 1)
@@ -207,7 +207,7 @@ def _sketch_upscaled(inputs: Inputs, centre: tuple[float, float]) -> Made | None
     side = int(OVERVIEW_PIXELS**0.5 / scale)
     left, top = (
         int(max(0, min(share * length - side / 2, length - side)))
-        for share, length in zip(centre, size, strict=True)
+        for share, length in zip(request.centre, size, strict=True)
     )
     return _upscale(inputs, (left, top, min(left + side, size[0]), min(top + side, size[1])))
 
@@ -229,7 +229,7 @@ def _animate(inputs: Inputs) -> Made:
 class Task(NamedTuple):
     make: Callable[[Inputs], Made]
     options: str
-    sketch: Callable[[Inputs, tuple[float, float]], Made | None] | None = None
+    sketch: Callable[[Inputs, Request], Made | None] | None = None
     """A quick likeness, where one is both needed and true to the result."""
 
 
@@ -242,8 +242,8 @@ TASKS = {
     "texture": Task(
         _texture, "width height corners tile flip rotate keep_perspective keep_light quality seed"
     ),
-    "fill": Task(_fill, "quality seed", _sketch_stroke),
-    "dust": Task(_dust, "sensitivity", _sketch_stroke),
+    "fill": Task(_fill, "quality seed", _sketch_strokes),
+    "dust": Task(_dust, "sensitivity", _sketch_strokes),
     "upscale": Task(_upscale, "scale detail restore pixel_art quality", _sketch_upscaled),
     "animate": Task(_animate, "method seed"),
 }

@@ -58,12 +58,11 @@ const studio = {
     if (task === shown.task && preview.problem) preview.retry();
     if (task === shown.task && !frames) timeline.go(frame);
   },
-  /** A sketch stands in for a picture of the result's size, or for one box of it; in Fill and Dust, for one stroke. */
+  /** A sketch stands in for a picture of the result's size, or for one box of it. */
   likeness(bitmap, box) {
     const { files, options } = state();
     const { size = [bitmap.width, bitmap.height], picture } = pictures.of(files.image);
     const scaled = (lengths) => lengths.map((length) => Math.round(length * (shown.task === "upscale" ? options.scale : 1)));
-    if (box && shown.task !== "upscale") return (preview.picture ?? picture)?.under({ box, bitmap });
     if (box) return picture && Object.assign(new Picture(scaled(size), picture.overview), { patch: { box: scaled(box), bitmap } });
     const own = shown.task === "paint" ? layoutSize(state(), pictures) : options.width && [options.width, options.height];
     return new Picture(own || scaled(size), bitmap);

@@ -41,10 +41,10 @@ export class Picture {
     for (const { bitmap, box } of this.#layers) paint(bitmap, box);
   }
 
-  /** A copy with one more layer, and with the sharp parts that this one has. */
-  under(layer) {
+  /** A copy with layers over it, and with the sharp parts that this one has. */
+  under(layers) {
     const copy = new Picture(this.size, this.overview, this.fetchPart);
-    [copy.#layers, copy.#parts] = [[...this.#layers, layer], this.#parts];
+    [copy.#layers, copy.#parts] = [layers, this.#parts];
     return copy;
   }
 
@@ -123,8 +123,7 @@ export class Pictures {
 
   /** A frame at full size, to be painted in another program. */
   async download(file, frame) {
-    const { size } = this.of(file);
-    const response = await ask("files/picture", { json: { file, frame, part: { box: [0, 0, ...size], size } } });
+    const response = await ask("files/frame", { json: { file, frame } });
     const href = URL.createObjectURL(await response.blob());
     element("a", { href, download: `${file.name.replace(/\.[^.]*$/, "")}-${frame}.png` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -5,10 +5,12 @@ import { Picture } from "./picture.js";
 import { bitmapOf, messages } from "./server.js";
 
 const PAUSE = 500; // milliseconds in which the next stroke may begin, before a painting is laid out afresh
+const SKETCHED = "A sketch; the full-size result follows.";
 const DUST_PIXELS = 400_000;
 
 export class Preview {
   picture = null;
+  layers = []; // { box, bitmap, count }: in Fill and Dust, sketches of the first `count` strokes that the picture lacks
   field = null;
   dust = null;
   problem = null; // { kind, message, place }
@@ -16,6 +18,8 @@ export class Preview {
   #running = null;
   #asked = null;
   #subject = null;
+  #strokes = []; // on B, as far as the picture and its layers take them in
+  #isSketch = false;
   #id = null; // of the result on the server
 
   /** `studio` has frame and centre; likeness(bitmap, box), which makes a Picture; showPanes(); and refresh(). */
@@ -43,14 +47,18 @@ export class Preview {
     this.#running?.abort();
     const { signal } = (this.#running = new AbortController());
     const subject = JSON.stringify([order.task, order.files.image]);
-    if (subject !== this.#subject) this.picture = this.dust = null;
+    if (subject !== this.#subject) this.#clear();
+    const undone = this.#strokes.findIndex((line, n) => JSON.stringify(line) !== JSON.stringify(order.strokes.image?.[n]));
+    this.layers = this.layers.filter(({ count }) => undone < 0 || count <= undone);
+    if (undone >= 0) this.#strokes = this.#strokes.slice(0, undone);
+    this.#isSketch = false;
     Object.assign(this, { field: null, problem: null, clip: null });
     [this.#asked, this.#subject, this.#id] = [asked, subject, null];
     document.body.dataset.state = "working";
     say($("#status"), describeStage("starting"));
     try {
-      if (await this.#follow("preview", order, signal)) {
-        say($("#status"), "A sketch; the full-size result follows.");
+      await this.#follow("preview", order, signal);
+      if (this.#isSketch) {
         if (order.task === "paint") await sleep(PAUSE);
         await this.#follow("render", order, signal);
       }
@@ -88,26 +96,23 @@ export class Preview {
     }
   }
 
-  /** Returns whether what came of it was only a sketch. */
   async #follow(kind, order, signal) {
-    let isSketch = false;
-    for await (const message of messages(kind, { order, centre: this.studio.centre }, signal)) {
+    for await (const message of messages(kind, { order, centre: this.studio.centre, shown_strokes: this.#strokes.length }, signal)) {
       const isPicture = ["glimpse", "sketch", "result"].includes(message.kind);
       const bitmap = isPicture && (await createImageBitmap(new Blob([message.data])));
       if (message.kind === "result" && order.task === "dust") message.dust = await dustOf(message.size, (part) => this.#fetch(message.id, "dust", part));
       signal.throwIfAborted();
-      this.#take(message, bitmap);
-      isSketch ||= message.kind === "sketch";
+      this.#take(message, bitmap, order);
     }
-    return isSketch && !this.problem;
+    signal.throwIfAborted();
   }
 
-  #take(message, bitmap) {
+  #take(message, bitmap, { task, strokes }) {
     const { kind, id } = message;
     this.#id = id ?? this.#id;
     if (kind === "progress") {
       $("#progress").value = message.fraction;
-      say($("#status"), describeStage(message.stage));
+      say($("#status"), (this.#isSketch ? `${SKETCHED} ` : "") + describeStage(message.stage));
     } else if (kind === "error" || kind === "incomplete") {
       this.#fail(message);
     } else if (kind === "field") {
@@ -120,10 +125,15 @@ export class Preview {
     } else if (kind === "clip") {
       this.#finish(message);
     } else {
+      if (kind !== "glimpse") [this.#strokes, this.#isSketch] = [[...(strokes.image ?? [])], kind === "sketch"];
+      if (kind === "sketch") say($("#status"), SKETCHED);
       if (kind === "result") {
+        this.layers = [];
         this.picture = new Picture(message.size, bitmap, (part) => this.#fetch(id, "picture", part));
         this.dust = message.dust;
         this.#finish(message);
+      } else if (task === "fill" || task === "dust") {
+        this.layers = [...this.layers, { box: message.box, bitmap, count: this.#strokes.length }];
       } else {
         this.picture = this.studio.likeness(bitmap, message.box);
       }
@@ -136,8 +146,14 @@ export class Preview {
     say($("#status"), ["Up to date: this is what will be exported.", ...notices.map(sentence)].join("\n"));
   }
 
+  #clear() {
+    Object.assign(this, { picture: null, layers: [], dust: null, clip: null });
+    [this.#strokes, this.#isSketch] = [[], false];
+  }
+
   #fail(problem) {
-    Object.assign(this, { problem, picture: null, dust: null, clip: null });
+    this.#clear();
+    this.problem = problem;
     say($("#status"), "");
     this.studio.showPanes();
   }

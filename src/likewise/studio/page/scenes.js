@@ -35,7 +35,7 @@ export function scenesOf(task, state, { pictures, preview, frame, labelOpacity, 
   if (task === "dust") image.marks = preview.dust;
   if (task === "texture") image.corners = state.options.corners;
   if (task === "animate" && image.size) Object.assign(image, { picture: pictures.frame(files.image, frame), base: after.picture });
-  const { picture } = preview;
+  const picture = preview.layers.length ? (preview.picture ?? image.picture)?.under(preview.layers) : preview.picture;
   const compared = compares && picture && task !== "texture" && image.picture;
   scenes.result = { size: picture?.size, picture, before: compared || null, split, repeats: tiles && task === "texture" ? 3 : 1 };
   return scenes;
