@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -111,11 +112,8 @@ def test_bad_input_gets_one_line_and_changes_nothing(cli, files, words, status, 
 
 
 def test_a_name_cannot_break_the_line_or_steer_the_terminal(cli, files):
-    assert (
-        cli("paint", "a.png", "b.png", "x\n\x1b[2J.png")
-        .said[0]
-        .startswith(r"likewise: x\n\x1b[2J.png")
-    )
+    (said,) = cli("paint", "a.png", "b.png", "x\n\x1b[2J.png").said
+    assert said.startswith(r"likewise: x\n\x1b[2J.png".replace(os.sep, "/"))  # as `cli` does
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
