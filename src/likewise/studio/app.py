@@ -23,7 +23,7 @@ from likewise.studio.export import Exports
 from likewise.studio.guard import Guard
 from likewise.studio.library import Library
 from likewise.studio.order import File, Name, Request
-from likewise.studio.screen import cropped, encoded, overview, size_of, to_pillow
+from likewise.studio.screen import cropped, encoded, full_size, overview, to_pillow
 from likewise.studio.session import Rendering, Session
 from likewise.studio.stream import Work, messages
 from likewise.studio.works import WORK_ID, Entry, Works
@@ -150,9 +150,7 @@ def _file_routes(works: Works, library: Library) -> APIRouter:
     @routes.post("/frame")
     def frame_to_paint(look: Look) -> Response:
         frame, file = library.frame(look.file, look.frame or 0), io.BytesIO()
-        to_pillow(likewise.thumbnail(frame, size=size_of(frame))).save(
-            file, "PNG", compress_level=1
-        )
+        to_pillow(full_size(frame)).save(file, "PNG", compress_level=1)
         return Response(file.getvalue(), media_type="image/png")
 
     return routes

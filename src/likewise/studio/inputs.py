@@ -12,7 +12,7 @@ import likewise
 from likewise.studio import strokes
 from likewise.studio.library import Library
 from likewise.studio.order import IncompleteError, Order, PlaceError, Size
-from likewise.studio.screen import reduction, scaled, size_of, to_pillow
+from likewise.studio.screen import full_size, reduction, scaled, size_of, to_pillow
 
 Value = TypeVar("Value")
 _BLANK_LABEL = 40, 170, 60
@@ -73,10 +73,10 @@ class Inputs:
         return [self.picture(place)] if place in self.order.files else []
 
     def masks(self) -> tuple[likewise.Picture | None, likewise.Picture | None]:
-        """What is brushed on the image, and what is erased."""
+        """What is brushed on the image, and what is erased, at full size."""
         if not (painted := self.order.strokes.get("image")):
             return None, None
-        marks = strokes.marks(painted, scaled(self.size("image"), self.factor))
+        marks = strokes.marks(painted, self.size("image"))
         brushed, erased = (
             _named(mask * np.uint8(255), "the painted mask") if mask.any() else None
             for mask in (marks == strokes.BRUSHED, marks == strokes.ERASED)
@@ -99,7 +99,7 @@ class Inputs:
             if size_of(given) == size and not self.order.strokes.get(place):
                 return given
             # By the nearest pixel, since a blend of two labels may look like a third.
-            base = _screen(given).resize(size, Image.Resampling.NEAREST)
+            base = to_pillow(full_size(given)).resize(size, Image.Resampling.NEAREST)
         return self._painted(place, base, {"before": "A", "image": "B"}[place])
 
     def key(self, place: str, size: Size) -> likewise.Picture | Path | None:
@@ -107,7 +107,7 @@ class Inputs:
         file, name = self.order.files.get(place), f"the key of frame {place}"
         if not self.order.strokes.get(place):
             return self.path(place) if file else None
-        base = _screen(self.library.picture(file)) if file else Image.new("RGBA", size)
+        base = to_pillow(full_size(self.library.picture(file))) if file else Image.new("RGBA", size)
         key = self._painted(place, base, file.name if file else name)
         return key if key.alpha is None or key.alpha.any() else None
 
@@ -116,10 +116,6 @@ class Inputs:
         layer = strokes.colors(self.order.strokes.get(place, ()), base.size)
         np.copyto(pixels.view(np.uint32), layer.view(np.uint32), where=layer[..., 3:] > 0)
         return _named(pixels[..., :3] if pixels[..., 3].min() == 255 else pixels, name)
-
-
-def _screen(picture: likewise.Picture) -> Image.Image:
-    return to_pillow(likewise.thumbnail(picture, size=size_of(picture)))
 
 
 def _named(pixels: np.typing.NDArray[Any], name: str) -> likewise.Picture:

@@ -9,7 +9,7 @@ import numpy as np
 
 import likewise
 from likewise.studio.order import Request, Size
-from likewise.studio.screen import Box, encoded, overview, reduction, size_of
+from likewise.studio.screen import Box, encoded, full_size, overview, reduction, size_of
 from likewise.studio.session import Rendering, Session
 from likewise.studio.stream import Channel
 from likewise.studio.tasks import TASKS, Made
@@ -70,7 +70,7 @@ def _send_frames(
                 if number == len(rendering.frames):
                     session.folder.mkdir(exist_ok=True)
                     path = session.folder / str(number)
-                    path.write_bytes(encoded(likewise.thumbnail(frame, size=size_of(frame)), False))
+                    path.write_bytes(encoded(full_size(frame), False))
                     rendering.frames.append(path)
                 channel.send("frames", id=rendering.id, count=len(rendering.frames))
     channel.send("frames", id=rendering.id, count=len(rendering.frames))

@@ -30,6 +30,10 @@ def overview(picture: likewise.Picture) -> likewise.Picture:
     return likewise.thumbnail(picture, size=scaled(size, reduction(size)))
 
 
+def full_size(picture: likewise.Picture) -> likewise.Picture:
+    return likewise.thumbnail(picture, size=size_of(picture))
+
+
 def cropped(picture: likewise.Picture, box: Box) -> likewise.Picture:
     window = slice(box[1], box[3]), slice(box[0], box[2])
     if not picture.color[window].size:

@@ -102,22 +102,17 @@ class Steering:
                 not length[number] and (score > _BELONGS[0]).sum() < _DETAIL_CELLS * FINE**2
             )
             scores[..., number] = 0 if details[number] else score
-        general, surely = ~details[group], filling[group].astype(np.float32)
-
-        def reach(rows: slice) -> Floats:
-            unlike = 1 - _ramp(correlation[rows], _ALIKE) ** 2
-            return np.asarray(covariance[rows] * (1 - surely * unlike))
-
-        reached = np.concatenate(job.bands(reach, *covariance.shape))
+        general = ~details[group]
 
         def corrected() -> Floats:
             if not self.generalise or not general.any():
                 return self.chroma
             # What is painted on purpose in another colour tells little of unlike things.
             believed = misses * np.minimum(_SURPRISE[1] / (spreads + 1e-6), 1)[:, None]
+            reach = 1 - filling[group].astype(np.float32) * (1 - _ramp(correlation, _ALIKE) ** 2)
             among = covariance[np.ix_(at[general], general)]
             return self._corrected(
-                reached.compress(general, 1), among, at[general], believed[general]
+                (covariance * reach).compress(general, 1), among, at[general], believed[general]
             )
 
         def filled() -> Floats:

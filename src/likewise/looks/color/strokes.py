@@ -94,6 +94,7 @@ def _marks(hints: Picture, photo: Picture) -> tuple[Pixels, Pixels]:
 def _groups(y: Array, x: Array, chroma: Floats, shape: Shape) -> Array:
     marked = np.zeros(shape, np.uint8)
     marked[y, x] = 1
+    # One number for each part and colour, since rows are slow to sort.
     a, b = np.rint(chroma / _COLOR_STEP).clip(-127, 127).astype(np.int64).T
     parts = cv2.connectedComponents(marked)[1][y, x].astype(np.int64)
     group = np.unique((parts * 256 + a) * 256 + b, return_inverse=True)[1].astype(np.int32)
